@@ -13,7 +13,6 @@ mod pages;
 mod rate;
 mod tls;
 
-use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -23,7 +22,7 @@ use axum::response::Response;
 use axum::routing::{MethodRouter, get};
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
-use samovar_carte::server::tune_accepted;
+use samovar_carte::server::{serve_connections, tune_accepted};
 use samovar_server::Server;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -73,7 +72,7 @@ fn outer_routes() -> Routes {
 }
 
 /// Answers requests until the future is dropped.
-pub async fn serve(server: Server, listener: TcpListener, site: Site) -> std::io::Result<()> {
+pub async fn serve(server: Server, listener: TcpListener, site: Site) {
     let (tls, site) = (site.tls.clone(), Arc::new(site));
     let as_carte = site.carte.clone().map(|carte| ("/kettle/{*endpoint}", carte::endpoints(carte)));
     let inner = router_of(outer_routes())
@@ -87,10 +86,9 @@ pub async fn serve(server: Server, listener: TcpListener, site: Site) -> std::io
         .layer(middleware::map_request_with_state(site, enter_site))
         .layer(middleware::map_response(with_default_headers))
         .layer(CompressionLayer::new().quality(tower_http::CompressionLevel::Fastest));
-    let service = router.into_make_service_with_connect_info::<SocketAddr>();
     match tls {
-        Some(tls) => axum::serve(tls.over(listener).tap_io(|_| ()), service).await,
-        None => axum::serve(listener.tap_io(tune_accepted), service).await,
+        Some(tls) => serve_connections(tls.over(listener), router).await,
+        None => serve_connections(listener.tap_io(tune_accepted), router).await,
     }
 }
 

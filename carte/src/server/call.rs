@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use axum::{
-    body::{Bytes, to_bytes},
-    extract::Request,
+    body::Bytes,
+    extract::{DefaultBodyLimit, FromRequest, Request},
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Redirect, Response},
 };
@@ -68,7 +68,12 @@ impl Call {
         if announced.is_some_and(|bytes| bytes > MAX_BODY_BYTES) {
             return Err(too_large());
         }
-        let body = to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())?;
+        let mut limited = Request::new(body);
+        DefaultBodyLimit::max(MAX_BODY_BYTES).apply(&mut limited);
+        let body = Bytes::from_request(limited, &()).await.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+            status => refusal(status, "the body did not arrive whole"),
+        })?;
         let is_form = head
             .headers
             .get(header::CONTENT_TYPE)

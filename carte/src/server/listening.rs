@@ -16,7 +16,7 @@ use axum::{
 use samovar_runtime::{Engine, Error, OrExplain, Result, Stop};
 use tokio::sync::oneshot;
 
-use super::{Call, Carte, Config, Reply, logins::Logins, tune_accepted};
+use super::{Call, Carte, Config, Reply, logins::Logins, serve_connections, tune_accepted};
 use crate::SlaveServer;
 
 /// Lets the last replies go out.
@@ -75,8 +75,7 @@ async fn serve(carte: Carte, listener: TcpListener, logins: Arc<Logins>) {
         let call = Call::read(request).await?;
         Ok::<_, Response>(answering.answer_apart(move |carte| carte.answer(&call)).await)
     };
-    let service = axum::Router::new().fallback(handler).into_make_service_with_connect_info::<SocketAddr>();
-    tokio::spawn(axum::serve(listener.tap_io(tune_accepted), service).into_future());
+    tokio::spawn(serve_connections(listener.tap_io(tune_accepted), axum::Router::new().fallback(handler)));
     // Clients go on seeing the state of the runs while those end.
     _ = tokio::task::spawn_blocking(move || {
         _ = carte.shutdown.sleep(Duration::MAX);

@@ -1,9 +1,9 @@
 //! The Carte server. [`Carte`] answers calls, and [`Listening`] puts one on a port behind Kettle's logins.
 
-mod accepted;
 mod call;
 mod cluster_endpoints;
 mod config;
+mod connections;
 mod control_endpoints;
 mod listening;
 mod log;
@@ -21,10 +21,10 @@ mod status_endpoints;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-pub use accepted::tune_accepted;
 use axum::http::StatusCode;
 pub use call::{Call, Reply};
 pub use config::Config;
+pub use connections::{serve_connections, tune_accepted};
 pub use listening::Listening;
 pub use logins::obfuscate_password;
 pub use members::Registration;
