@@ -9,6 +9,7 @@ mod mail;
 mod network;
 mod reference;
 mod row_steps;
+mod script_shortcuts;
 mod scripts;
 mod spilling;
 mod spreadsheets;

@@ -10,6 +10,7 @@ mod rows;
 mod source;
 mod tokens;
 
+pub use direct::Direct;
 pub use entry::evaluate;
 pub use rows::{Output, RowScript, Scripts, Status};
 pub use source::unsupported;

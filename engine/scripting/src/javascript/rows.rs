@@ -8,7 +8,7 @@ use samovar_values::{BigDecimal, big_number_to_double, bigdecimal::FromPrimitive
 
 use super::{
     bridge::{Host, text_of},
-    direct::{self, Direct},
+    direct::Direct,
     engine::{Compiled, Engine, POOL_STACK_BYTES, STACK_BYTES, with_engine},
     independence::is_independent,
     source,
@@ -148,11 +148,8 @@ impl<'a, 'js> RowScript<'a, 'js> {
         let inputs = named.map(|(index, field)| Ok((index, atom(&field.name)?))).collect::<rquickjs::Result<_>>()?;
         let variables = scripts.outputs.iter().map(|output| atom(&output.variable)).collect::<rquickjs::Result<_>>()?;
         let uses_row = source::names(all, &["row", "createRowCopy", "LoadScriptFile"]);
-        let outputs = scripts.outputs.iter().map(|output| output.variable.as_str());
-        let is_simple = !scripts.is_compatible && scripts.treats_rows_apart(&input);
-        let direct = is_simple.then(|| Direct::new(&scripts.each_row, &input, outputs)).flatten();
         Ok(Self {
-            direct,
+            direct: Direct::new(scripts, &input, &output),
             engine,
             scripts,
             input,
@@ -167,6 +164,16 @@ impl<'a, 'js> RowScript<'a, 'js> {
         })
     }
 
+    /// Runs the start script and compiles the one for rows, unless that has been done.
+    pub fn start(&mut self) -> Result<()> {
+        if self.compiled.is_none() {
+            let engine = self.engine;
+            engine.checked(engine.compile("start script", &self.scripts.start).and_then(|start| engine.run(&start)))?;
+            self.compiled = Some(engine.checked(engine.compile("script", &self.scripts.each_row))?);
+        }
+        Ok(())
+    }
+
     /// Runs the script for a row. If the answer is to continue, `changes` has the position and value of each field that
     /// it fills or changes. The inner error is one that an error hop may take.
     pub fn run(&mut self, row: Row, changes: &mut Vec<(usize, Value<'static>)>) -> Result<Result<Status>> {
@@ -176,8 +183,7 @@ impl<'a, 'js> RowScript<'a, 'js> {
         let engine = self.engine;
         let bound = engine.checked(self.bind(row))?;
         if self.compiled.is_none() {
-            engine.checked(engine.compile("start script", &self.scripts.start).and_then(|start| engine.run(&start)))?;
-            self.compiled = Some(engine.checked(engine.compile("script", &self.scripts.each_row))?);
+            self.start()?;
             return self.run(row, changes);
         }
         changes.clear();
@@ -188,22 +194,13 @@ impl<'a, 'js> RowScript<'a, 'js> {
         }
     }
 
-    /// The engine takes the first row, and so finds any fault of syntax.
     fn run_directly(&mut self, row: Row, changes: &mut Vec<(usize, Value<'static>)>) -> Option<Status> {
-        let (direct, env) = (self.direct.as_mut().filter(|_| self.compiled.is_some())?, &self.engine.host.env);
-        if !direct.run(row, env)? {
-            return Some(Status::Skip);
-        }
-        changes.clear();
-        for (output, java) in self.scripts.outputs.iter().zip(direct.outputs()) {
-            let value = match &self.output[output.index] {
-                field if field.kind != Type::String => fitted(java, field, env).ok()?,
-                _ if java.is_null() => Value::Null,
-                _ => direct::text(java)?.into_owned().into(),
-            };
-            changes.push((output.index, value));
-        }
-        Some(Status::Continue)
+        let direct = self.direct.as_mut().filter(|_| self.compiled.is_some())?;
+        direct.run(row, &self.engine.host.env, |values| {
+            let indexes = self.scripts.outputs.iter().map(|output| output.index);
+            changes.clear();
+            changes.extend(indexes.zip(values.iter().map(|value| value.clone().into_owned())));
+        })
     }
 
     /// Runs the end script, if there was a row.
@@ -296,7 +293,7 @@ impl<'a, 'js> RowScript<'a, 'js> {
 }
 
 /// A variable's value for a field that is no text.
-fn fitted(java: &Java, field: &Field, env: &Env) -> Result<Value<'static>> {
+pub(super) fn fitted(java: &Java, field: &Field, env: &Env) -> Result<Value<'static>> {
     match (java, field.kind) {
         (Java::Double(number), Type::Integer) => Ok(Value::Integer(*number as i64)),
         (Java::Double(number), Type::BigNumber) => Ok(BigDecimal::from_f64(*number)

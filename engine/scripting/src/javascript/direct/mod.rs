@@ -3,144 +3,72 @@
 //! Only a script that treats each row by itself comes here. Wherever a value is not of the plain kind that an operator
 //! expects, this gives up on the row, and the engine runs it from the start.
 
+mod held;
 mod operators;
 mod parse;
+mod walk;
 
-use std::borrow::Cow;
-
-use operators::{binary, member};
-use parse::{Node, Operation, Operator, Reader, Statement};
+use bumpalo::Bump;
+use held::{Held, Plain};
+use parse::{Reader, Statement};
 use samovar_runtime::prelude::*;
-use samovar_values::big_number_to_double;
+use smallvec::SmallVec;
+use walk::Walk;
 
-use crate::jdk::{Call, Date, Env, Java};
+use super::rows::{Scripts, Status, fitted};
+use crate::jdk::Env;
 
-pub(super) use operators::text;
-
-/// A null, Boolean, double, text or date.
-#[derive(Clone, Default)]
-struct Held {
-    java: Java,
-    /// As a field's value is in Rhino.
-    is_object: bool,
-}
-
-impl Held {
-    fn plain(java: impl Into<Java>) -> Self {
-        let java = java.into();
-        Self { is_object: matches!(java, Java::Object(_)), java }
-    }
-
-    fn is_true(&self) -> bool {
-        match &self.java {
-            Java::Null => false,
-            _ if self.is_object => true,
-            Java::Bool(flag) => *flag,
-            Java::Double(number) => *number != 0.0 && !number.is_nan(),
-            other => !matches!(other, Java::Str(text) if text.is_empty()),
-        }
-    }
-}
-
-pub(super) struct Direct {
+/// A script that needs no engine for most rows. It finds no fault of syntax, so an engine must have compiled it.
+pub struct Direct {
     script: Statement,
     /// The position of each field that has a variable; those are the first.
     fields: Vec<usize>,
-    variables: Vec<Held>,
-    outputs: Vec<usize>,
+    variables: usize,
+    /// Each variable that fills a field.
+    outputs: Vec<(usize, Field)>,
     status: Option<usize>,
+    /// All that one row makes.
+    arena: Bump,
 }
 
 impl Direct {
-    pub fn new<'a>(script: &str, input: &Layout, outputs: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let fields = Vec::from_iter((0..input.len()).filter(|&field| script.contains(&input[field].name)));
-        let mut reader = Reader::new(script, fields.iter().map(|&field| input[field].name.as_str()).collect());
+    pub fn new(scripts: &Scripts, input: &Layout, output: &Layout) -> Option<Self> {
+        (!scripts.is_compatible && scripts.treats_rows_apart(input)).then_some(())?;
+        let fields = Vec::from_iter((0..input.len()).filter(|&field| scripts.each_row.contains(&input[field].name)));
+        let names = fields.iter().map(|&field| input[field].name.as_str()).collect();
+        let mut reader = Reader::new(&scripts.each_row, names);
         let script = reader.script()?;
-        let outputs = outputs.map(|name| reader.known(name)).collect::<Option<_>>()?;
-        let variables = vec![Held::default(); reader.names.len()];
-        Some(Self { script, fields, variables, outputs, status: reader.known("trans_Status") })
+        let outputs = scripts.outputs.iter().map(|it| Some((reader.known(&it.variable)?, output[it.index].clone())));
+        let (outputs, status) = (outputs.collect::<Option<_>>()?, reader.known("trans_Status"));
+        Some(Self { script, fields, variables: reader.names.len(), outputs, status, arena: Bump::new() })
     }
 
-    /// Whether the row goes on, or else is skipped.
-    pub fn run(&mut self, row: Row, env: &Env) -> Option<bool> {
-        for (&field, variable) in self.fields.iter().zip(&mut self.variables) {
-            let java = match row.get(field) {
-                Value::Integer(number) => Java::Double(number as f64),
-                Value::BigNumber(number) => Java::Double(big_number_to_double(&number)),
-                Value::Binary(_) => return None,
-                other => other.into(),
-            };
-            *variable = Held { java, is_object: true };
+    /// If the row goes on, `take` gets a value for each of the scripts' outputs. None leaves the row to the engine.
+    #[inline]
+    pub fn run(&mut self, row: Row, env: &Env, take: impl FnOnce(&[Value])) -> Option<Status> {
+        self.arena.reset();
+        let arena = &self.arena;
+        let variables = arena.alloc_slice_fill_copy(self.variables, Plain::Null.into());
+        for (&field, variable) in self.fields.iter().zip(&mut *variables) {
+            *variable = Held { plain: Plain::of_value(row.get(field), arena)?, is_object: true };
         }
-        execute(&self.script, &mut self.variables, env)?;
-        self.status.map_or(Some(true), |status| Some(self.variables[status].java.double()? == 0.0))
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = &Java> {
-        self.outputs.iter().map(|&output| &self.variables[output].java)
-    }
-}
-
-fn execute(statement: &Statement, variables: &mut [Held], env: &Env) -> Option<()> {
-    match statement {
-        Statement::Assign(slot, value) => variables[*slot] = evaluate(value, variables, env)?.into_owned(),
-        Statement::Block(all) => all.iter().try_for_each(|statement| execute(statement, variables, env))?,
-        Statement::If(test, branches) => {
-            let chosen = usize::from(!evaluate(test, variables, env)?.is_true());
-            execute(&branches[chosen], variables, env)?;
+        let mut walk = Walk { variables, arena, env };
+        walk.execute(&self.script)?;
+        match self.status.map(|status| walk.variables[status].plain) {
+            None | Some(Plain::Number(0.0)) => {}
+            Some(Plain::Number(_)) => return Some(Status::Skip),
+            Some(_) => return None,
         }
-    }
-    Some(())
-}
-
-/// Half of all nodes are constants and variables, which so cost neither a call nor a copy.
-#[inline(always)]
-fn evaluate<'a>(node: &'a Node, variables: &'a [Held], env: &Env) -> Option<Cow<'a, Held>> {
-    Some(match node {
-        Node::Constant(held) => Cow::Borrowed(held),
-        Node::Variable(slot) => Cow::Borrowed(&variables[*slot]),
-        Node::Operation(operation) => Cow::Owned(operate(operation, variables, env)?),
-    })
-}
-
-fn operate(operation: &Operation, variables: &[Held], env: &Env) -> Option<Held> {
-    let value = |node| evaluate(node, variables, env);
-    Some(match operation {
-        Operation::Function(name, method, arguments) => {
-            let call = |args: &[Java]| method(&Call { env, io: None, this: &Java::Null, name, args }).ok();
-            match with_values(arguments, variables, env, call)? {
-                number @ (Java::Int(_) | Java::Long(_)) => Held::plain(number.double()?),
-                plain @ (Java::Null | Java::Bool(_) | Java::Double(_) | Java::Str(_)) => Held::plain(plain),
-                other => other.get::<Date>().is_some().then(|| Held::plain(other.clone()))?,
-            }
+        let mut values = SmallVec::<[Value; 8]>::new();
+        for (variable, field) in &self.outputs {
+            values.push(match (walk.variables[*variable].plain, field.kind) {
+                (Plain::Null, _) => Value::Null,
+                (plain, Type::String) => plain.text(arena)?.into(),
+                (Plain::Number(number), Type::Number) => Value::Number(number),
+                (plain, _) => fitted(&plain.to_java(), field, env).ok()?,
+            });
         }
-        Operation::Member(which, operands) => {
-            Held::plain(with_values(operands, variables, env, |values| member(*which, values))?)
-        }
-        Operation::Choice([test, then, otherwise]) => {
-            value(if value(test)?.is_true() { then } else { otherwise })?.into_owned()
-        }
-        Operation::Not(operand) => Held::plain(!value(operand)?.is_true()),
-        Operation::Binary(operator, [left, right]) => match (operator, value(left)?) {
-            (Operator::Or | Operator::And, left) if left.is_true() == (*operator == Operator::Or) => left.into_owned(),
-            (Operator::Or | Operator::And, _) => value(right)?.into_owned(),
-            (_, left) => Held::plain(binary(*operator, &left, &*value(right)?)?),
-        },
-    })
-}
-
-/// The usual numbers of arguments stay off the heap.
-fn with_values(
-    nodes: &[Node],
-    variables: &[Held],
-    env: &Env,
-    work: impl FnOnce(&[Java]) -> Option<Java>,
-) -> Option<Java> {
-    let value = |node| Some(evaluate(node, variables, env)?.into_owned().java);
-    match nodes {
-        [first] => work(&[value(first)?]),
-        [first, second] => work(&[value(first)?, value(second)?]),
-        [first, second, third] => work(&[value(first)?, value(second)?, value(third)?]),
-        _ => work(&nodes.iter().map(value).collect::<Option<Vec<_>>>()?),
+        take(&values);
+        Some(Status::Continue)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{
     super::{functions, tokens::Tokens},
-    Held,
+    held::Plain,
 };
-use crate::jdk::{Java, Method};
+use crate::jdk::Method;
 
 /// By how tightly they bind. Of two that start alike, the longer is first.
 const OPERATORS: [&[(&str, Operator)]; 6] = [
@@ -68,7 +68,8 @@ pub(super) enum Statement {
 
 /// An expression, which changes no variable.
 pub(super) enum Node {
-    Constant(Held),
+    Constant(Plain<'static>),
+    Text(Box<str>),
     /// By its position among the names.
     Variable(usize),
     Operation(Box<Operation>),
@@ -202,7 +203,7 @@ impl<'a> Reader<'a> {
         }
         if self.take("-") {
             return Some(
-                Operation::Binary(Operator::Multiply, [Node::Constant(Held::plain(-1.0)), self.operand()?]).into(),
+                Operation::Binary(Operator::Multiply, [Node::Constant(Plain::Number(-1.0)), self.operand()?]).into(),
             );
         }
         let mut node = if self.peek() == "(" { self.bracketed()? } else { self.word()? };
@@ -222,20 +223,22 @@ impl<'a> Reader<'a> {
         let is_plain_number = word.starts_with(|first: char| first.is_ascii_digit())
             && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
             && (word.len() == 1 || word.starts_with("0.") || !word.starts_with('0'));
-        Some(Node::Constant(Held::plain(match word {
-            "true" | "false" => Java::Bool(word == "true"),
-            "null" => Java::Null,
-            _ if is_plain_number => Java::Double(word.parse().ok()?),
-            _ if word.starts_with(['"', '\'']) && !word.contains('\\') => word.get(1..word.len() - 1)?.into(),
+        Some(Node::Constant(match word {
+            "true" | "false" => Plain::Bool(word == "true"),
+            "null" => Plain::Null,
+            _ if is_plain_number => Plain::Number(word.parse().ok()?),
+            _ if word.starts_with(['"', '\'']) && !word.contains('\\') => {
+                return Some(Node::Text(word.get(1..word.len() - 1)?.into()));
+            }
             _ if self.known(word).is_some() => return self.known(word).map(Node::Variable),
-            "CONTINUE_TRANSFORMATION" => Java::Double(0.0),
-            "SKIP_TRANSFORMATION" => Java::Double(1.0),
+            "CONTINUE_TRANSFORMATION" => Plain::Number(0.0),
+            "SKIP_TRANSFORMATION" => Plain::Number(1.0),
             "Math" => return self.expect(".").and_then(|()| self.member(None)),
             _ => {
                 let (name, method) = functions::each().find(|(name, _)| *name == word)?;
                 return Some(Operation::Function(name, method, self.arguments()?).into());
             }
-        })))
+        }))
     }
 
     fn member(&mut self, owner: Option<Node>) -> Option<Node> {

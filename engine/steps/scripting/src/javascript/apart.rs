@@ -1,55 +1,87 @@
 //! One batch through a script that keeps nothing between rows. The fields that it cannot change are not copied.
 
-use std::ops::Range;
-
 use samovar_runtime::prelude::*;
-use samovar_scripting::javascript::{RowScript, Scripts, Status};
+use samovar_scripting::{
+    Env,
+    javascript::{Direct, RowScript, Scripts, Status},
+};
 
 use super::ERROR_CODE;
 
-/// The positions in `output` of the fields that `scripts` may fill or change, in their order.
-fn changeable(scripts: &Scripts, output: &Layout) -> Vec<usize> {
-    let mut is_changeable = vec![scripts.is_compatible; output.len()];
-    scripts.outputs.iter().for_each(|filled| is_changeable[filled.index] = true);
-    (0..output.len()).filter(|&index| is_changeable[index]).collect()
+pub(super) struct Pass<'a> {
+    scripts: &'a Scripts,
+    batch: &'a Batch,
+    output: &'a Layout,
+    emit: &'a mut Emit,
+    /// The positions in `output` of the fields that the script may fill or change, in their order.
+    changeable: Vec<usize>,
+    /// Those fields, of the kept rows from `unsent` on.
+    changed: BatchBuilder,
+    unsent: usize,
+    /// For each row so far.
+    is_kept: Vec<bool>,
 }
 
-pub(super) fn run(
-    scripts: &Scripts,
-    script: &mut RowScript,
-    batch: &Batch,
-    output: &Layout,
-    emit: &mut Emit,
-) -> Result<()> {
-    let changeable = changeable(scripts, output);
-    let mut builder = BatchBuilder::new(&output.select(&changeable));
-    let (mut changes, mut values) = (Vec::new(), vec![Value::Null; output.len()]);
-    let (mut is_kept, mut rejections, mut start) = (Vec::with_capacity(batch.len()), Vec::new(), 0);
-    let joined = |changed: Batch, rows: Range<usize>, is_kept: &[bool]| {
-        let kept = batch.slice(rows.start, rows.len()).filter_by(|row| is_kept[rows.start + row]);
-        let (mut columns, rows) = (kept.into_columns(), changed.len());
-        for (&index, column) in changeable.iter().zip(changed.into_columns()) {
-            if index < columns.len() { columns[index] = column } else { columns.push(column) }
-        }
-        Batch::new(output.clone(), columns, rows)
-    };
-    for row in batch.rows() {
-        let status = script.run(row, &mut changes).map_err(|error| error.at_row(row.index))?;
-        is_kept.push(matches!(status, Ok(Status::Continue)));
-        match status {
-            Ok(Status::Continue) => {
-                changes.drain(..).for_each(|(index, value)| values[index] = value);
-                builder.push(changeable.iter().map(|&index| std::mem::take(&mut values[index])));
-            }
-            // The proof of independence allows no status but these two.
-            Ok(_) => {}
-            Err(error) => rejections.push(Rejection::new(row.index, ERROR_CODE, error)),
-        }
-        if builder.is_full(batch.len()) || row.index + 1 == batch.len() {
-            emit.push(joined(builder.finish(), start..row.index + 1, &is_kept));
-            start = row.index + 1;
+impl<'a> Pass<'a> {
+    pub fn new(scripts: &'a Scripts, batch: &'a Batch, output: &'a Layout, emit: &'a mut Emit) -> Self {
+        let mut is_changeable = vec![scripts.is_compatible; output.len()];
+        scripts.outputs.iter().for_each(|filled| is_changeable[filled.index] = true);
+        let changeable = Vec::from_iter((0..output.len()).filter(|&index| is_changeable[index]));
+        let (changed, is_kept) = (BatchBuilder::new(&output.select(&changeable)), Vec::with_capacity(batch.len()));
+        Self { scripts, batch, output, emit, changeable, changed, unsent: 0, is_kept }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.is_kept.len() == self.batch.len()
+    }
+
+    /// Takes the rows before the first that needs an engine.
+    pub fn run_directly(&mut self, direct: &mut Direct, env: &Env) {
+        let filling = |index: &usize| self.scripts.outputs.iter().rposition(|filled| filled.index == *index);
+        let order: Vec<_> = self.changeable.iter().filter_map(filling).collect();
+        for row in self.batch.rows() {
+            let take = |values: &[Value]| self.changed.push(order.iter().map(|&output| values[output].borrowed()));
+            let Some(status) = direct.run(row, env, take) else { return };
+            self.end_row(status == Status::Continue);
         }
     }
-    emit.reject(batch, rejections);
-    Ok(())
+
+    /// Takes the rows that are left.
+    pub fn run(mut self, script: &mut RowScript) -> Result<()> {
+        let (mut changes, mut values, mut rejections) = (Vec::new(), vec![Value::Null; self.output.len()], Vec::new());
+        for row in self.batch.rows().skip(self.is_kept.len()) {
+            let status = script.run(row, &mut changes).map_err(|error| error.at_row(row.index))?;
+            match &status {
+                Ok(Status::Continue) => {
+                    changes.drain(..).for_each(|(index, value)| values[index] = value);
+                    self.changed.push(self.changeable.iter().map(|&index| std::mem::take(&mut values[index])));
+                }
+                // The proof of independence allows no status but these two.
+                Ok(_) => {}
+                Err(error) => rejections.push(Rejection::new(row.index, ERROR_CODE, error)),
+            }
+            self.end_row(matches!(status, Ok(Status::Continue)));
+        }
+        self.emit.reject(self.batch, rejections);
+        Ok(())
+    }
+
+    #[inline]
+    fn end_row(&mut self, is_kept: bool) {
+        self.is_kept.push(is_kept);
+        if self.changed.is_full(self.batch.len()) || self.is_done() {
+            self.send();
+        }
+    }
+
+    fn send(&mut self) {
+        let (changed, is_kept) = (self.changed.finish(), &self.is_kept[self.unsent..]);
+        let kept = self.batch.slice(self.unsent, is_kept.len()).filter_by(|row| is_kept[row]);
+        let (mut columns, rows) = (kept.into_columns(), changed.len());
+        for (&index, column) in self.changeable.iter().zip(changed.into_columns()) {
+            if index < columns.len() { columns[index] = column } else { columns.push(column) }
+        }
+        self.emit.push(Batch::new(self.output.clone(), columns, rows));
+        self.unsent = self.is_kept.len();
+    }
 }

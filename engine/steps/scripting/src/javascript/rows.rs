@@ -4,11 +4,11 @@ use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use samovar_runtime::{BatchQueue, Scope, prelude::*};
 use samovar_scripting::{
-    StepIo, Wiring,
-    javascript::{RowScript, Scripts, Status},
+    Env, StepIo, Wiring,
+    javascript::{Direct, RowScript, Scripts, Status},
 };
 
-use super::{ERROR_CODE, apart};
+use super::{ERROR_CODE, apart::Pass};
 
 /// An engine takes as long to start as a few hundred rows take to run.
 const ROWS_WORTH_AN_ENGINE: usize = 1024;
@@ -26,6 +26,7 @@ impl Planned {
         self.scripts.with(cx, rows.clone(), |script| {
             while let Some(batch) = io.read()? {
                 if can_share && batch.len() >= ROWS_WORTH_AN_ENGINE {
+                    script.start().map_err(|error| error.at_row(0))?;
                     let (planned, copy) = (self.clone(), cx.copy());
                     io.output.push_with(batch.len(), move |emit| planned.run_apart(&batch, copy, emit))?;
                     continue;
@@ -49,8 +50,11 @@ impl Planned {
     }
 
     fn run_apart(&self, batch: &Batch, copy: usize, emit: &mut Emit) -> Result<()> {
-        self.scripts
-            .with(&self.scope, self.rows(copy), |script| apart::run(&self.scripts, script, batch, &self.output, emit))
+        let mut pass = Pass::new(&self.scripts, batch, &self.output, emit);
+        if let Some(mut direct) = Direct::new(&self.scripts, &self.input, &self.output) {
+            pass.run_directly(&mut direct, &Env::new(self.scope.fork().into()));
+        }
+        if pass.is_done() { Ok(()) } else { self.scripts.with(&self.scope, self.rows(copy), |script| pass.run(script)) }
     }
 
     fn rows(&self, copy: usize) -> Rc<Rows> {

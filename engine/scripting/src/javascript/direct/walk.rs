@@ -1,0 +1,72 @@
+//! Running a script's tree for one row.
+
+use bumpalo::Bump;
+use smallvec::SmallVec;
+
+use super::{
+    held::{Held, Plain},
+    operators::{binary, member},
+    parse::{Node, Operation, Operator, Statement},
+};
+use crate::jdk::{Call, Env, Java, Method};
+
+pub(super) struct Walk<'a> {
+    pub variables: &'a mut [Held<'a>],
+    pub arena: &'a Bump,
+    pub env: &'a Env,
+}
+
+impl<'a> Walk<'a> {
+    pub fn execute(&mut self, statement: &'a Statement) -> Option<()> {
+        match statement {
+            Statement::Assign(slot, value) => self.variables[*slot] = self.evaluate(value)?,
+            Statement::Block(all) => all.iter().try_for_each(|statement| self.execute(statement))?,
+            Statement::If(test, branches) => self.execute(&branches[usize::from(!self.evaluate(test)?.is_true())])?,
+        }
+        Some(())
+    }
+
+    /// Half of all nodes are constants and variables, which so cost no call.
+    #[inline(always)]
+    fn evaluate(&self, node: &'a Node) -> Option<Held<'a>> {
+        match node {
+            Node::Constant(plain) => Some((*plain).into()),
+            Node::Text(text) => Some(Plain::Text(text).into()),
+            Node::Variable(slot) => Some(self.variables[*slot]),
+            Node::Operation(operation) => self.operate(operation),
+        }
+    }
+
+    fn operate(&self, operation: &'a Operation) -> Option<Held<'a>> {
+        let plain = match operation {
+            Operation::Function(name, method, arguments) => self.call(name, *method, self.all(arguments)?)?,
+            Operation::Member(which, operands) => member(*which, self.all(operands)?, self.arena)?,
+            Operation::Choice([test, then, otherwise]) => {
+                return self.evaluate(if self.evaluate(test)?.is_true() { then } else { otherwise });
+            }
+            Operation::Not(operand) => Plain::Bool(!self.evaluate(operand)?.is_true()),
+            Operation::Binary(operator @ (Operator::Or | Operator::And), [left, right]) => {
+                let left = self.evaluate(left)?;
+                return if left.is_true() == (*operator == Operator::Or) { Some(left) } else { self.evaluate(right) };
+            }
+            Operation::Binary(operator, [left, right]) => {
+                binary(*operator, self.evaluate(left)?, self.evaluate(right)?, self.arena)?
+            }
+        };
+        Some(plain.into())
+    }
+
+    fn all(&self, nodes: &'a [Node]) -> Option<&'a [Plain<'a>]> {
+        let values = self.arena.alloc_slice_fill_copy(nodes.len(), Plain::Null);
+        for (value, node) in values.iter_mut().zip(nodes) {
+            *value = self.evaluate(node)?.plain;
+        }
+        Some(values)
+    }
+
+    fn call(&self, name: &str, method: Method, arguments: &[Plain]) -> Option<Plain<'a>> {
+        let args: SmallVec<[Java; 4]> = arguments.iter().map(|plain| plain.to_java()).collect();
+        let result = method(&Call { env: self.env, io: None, this: &Java::Null, name, args: &args }).ok()?;
+        Plain::of_java(&result, self.arena)
+    }
+}
