@@ -1,6 +1,7 @@
 //! Cutting a file into runs of whole records, which can then be parsed side by side.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{self, BufReader, Read, Seek, SeekFrom},
     ops::Range,
@@ -38,6 +39,18 @@ impl Chunk {
     pub fn lines_in(&self, range: Range<usize>) -> usize {
         let count = |byte| memchr::memchr_iter(byte, &self.bytes[range.clone()]).count();
         Some(count(b'\n')).filter(|feeds| *feeds > 0).unwrap_or_else(|| count(b'\r'))
+    }
+
+    /// The text with its bad bytes replaced, and where the records then are.
+    pub fn mended(&self) -> (Cow<'static, str>, Vec<Range<usize>>) {
+        let mut text = String::new();
+        let append = |record: &Range<usize>| {
+            let start = text.len();
+            text += &String::from_utf8_lossy(&self.bytes[record.clone()]);
+            start..text.len()
+        };
+        let records = self.records.iter().map(append).collect();
+        (text.into(), records)
     }
 
     /// Whether a record that starts before `border` goes on past a line break there, which a jump would take for its end.

@@ -1,7 +1,8 @@
 //! Turning a chunk of one file's records into a batch.
 
-use std::{borrow::Cow, ops::Range};
+use std::{collections::BTreeMap, ops::Range};
 
+use bumpalo::Bump;
 use samovar_runtime::{
     prelude::*,
     values::{Charset, ValueError},
@@ -9,6 +10,8 @@ use samovar_runtime::{
 
 use super::{CsvInput, chunks::Chunk};
 use crate::delimited::{self, Dialect, ONLY_SEPARATORS, SAMPLE_RECORDS, TITLE_RECORDS};
+
+const CACHED_ROWS: usize = 128;
 
 pub struct Records {
     pub dialect: Dialect,
@@ -73,18 +76,8 @@ impl Records {
         let mut builders: Vec<_> =
             self.layout[..self.parsers.len()].iter().map(|field| ColumnBuilder::new(field.kind, rows)).collect();
         let (text, is_damaged) = Charset::UTF_8.decode_checked(&chunk.bytes);
-        let (mut scratch, mut faults, mut rejections) = (String::new(), Vec::new(), Vec::new());
-        for (row, record) in chunk.records.iter().enumerate() {
-            let line = if is_damaged {
-                String::from_utf8_lossy(&chunk.bytes[record.clone()])
-            } else {
-                Cow::Borrowed(&text[record.clone()])
-            };
-            self.parse_record(&line, &mut builders, &mut scratch, &mut faults);
-            if !faults.is_empty() {
-                rejections.push(self.rejection(row, std::mem::take(&mut faults)));
-            }
-        }
+        let (text, records) = if is_damaged { chunk.mended() } else { (text, chunk.records.clone()) };
+        let mut rejections = self.fill(&mut builders, &text, records);
         self.locate(chunk, &mut rejections);
         self.warn(chunk, is_damaged, rows_before, emit);
         self.warn_of_values(chunk, rows_before, emit);
@@ -94,27 +87,26 @@ impl Records {
         Ok(())
     }
 
-    #[inline]
-    fn parse_record(
-        &self,
-        record: &str,
-        builders: &mut [ColumnBuilder],
-        scratch: &mut String,
-        faults: &mut Vec<ValueError>,
-    ) {
-        let mut rest = Some(record);
-        for field in &self.fields {
-            let split = rest.map(|record| self.dialect.split_field(record, scratch));
-            rest = split.and_then(|(_, rest)| rest);
-            let Some(field) = *field else { continue };
-            match split.map(|(text, _)| self.parsers[field].append(text, &mut builders[field])) {
-                Some(Ok(())) => {}
-                other => {
-                    builders[field].push_null();
-                    faults.extend(other.and_then(Result::err));
+    /// A column at a time, so that each loop parses one type; and a few rows at a time, which stay in the cache.
+    fn fill(&self, builders: &mut [ColumnBuilder], text: &str, mut records: Vec<Range<usize>>) -> Vec<Rejection> {
+        let (arena, mut faults) = (Bump::new(), BTreeMap::<usize, Vec<ValueError>>::new());
+        let mut cells = [None; CACHED_ROWS];
+        for (first_row, records) in (0..).step_by(CACHED_ROWS).zip(records.chunks_mut(CACHED_ROWS)) {
+            for field in &self.fields {
+                self.dialect.take_column(text, records, &arena, &mut cells);
+                let Some(field) = *field else { continue };
+                let (parser, builder) = (&self.parsers[field], &mut builders[field]);
+                for (row, cell) in (first_row..).zip(&cells[..records.len()]) {
+                    match cell.map(|text| parser.append(text, builder)) {
+                        Some(Ok(())) => continue,
+                        Some(Err(fault)) => faults.entry(row).or_default().push(fault),
+                        None => {}
+                    }
+                    builder.push_null();
                 }
             }
         }
+        faults.into_iter().map(|(row, faults)| self.rejection(row, faults)).collect()
     }
 
     fn batch(&self, builders: Vec<ColumnBuilder>, numbers: Range<usize>) -> Batch {

@@ -1,8 +1,12 @@
 //! Where the records and fields of a CSV text end.
 
-use memchr::{memchr, memchr3, memmem};
+use std::ops::Range;
 
+use bumpalo::Bump;
+use memchr::{memchr, memmem};
 use samovar_runtime::prelude::*;
+
+use super::scan::{Sign, first_before, first_counting};
 
 /// The signs that structure a file.
 #[derive(Clone, Debug)]
@@ -42,15 +46,19 @@ impl Dialect {
     pub fn record_end(&self, bytes: &[u8], least_separators: usize) -> End {
         let enclosure = self.enclosure.as_bytes();
         let opener = enclosure.first().copied().unwrap_or(b'\n');
+        let (signs, separator) = ([b'\n', b'\r', opener].map(Sign::new), self.separator.as_bytes());
         let (mut from, mut counted, mut separators) = (0, 0, 0);
-        while let Some(at) = memchr3(b'\n', b'\r', opener, &bytes[from..]).map(|offset| from + offset) {
+        while let Some((offset, passed)) = first_counting(signs, Sign::new(separator[0]), &bytes[from..]) {
+            let at = from + offset;
             from = at + 1;
             let is_break = matches!(bytes[at], b'\n' | b'\r');
+            separators += if separator.len() == 1 { passed } else { 0 };
             if !is_break && !self.opens_field(bytes, at) {
+                separators += usize::from(separator == [opener]);
                 continue;
             }
-            if separators < least_separators {
-                separators += self.count_separators(&bytes[counted..at]);
+            if separator.len() > 1 && separators < least_separators {
+                separators += memmem::find_iter(&bytes[counted..at], separator).count();
             }
             if !is_break {
                 let Some(close) = self.closing(bytes, at + enclosure.len()) else {
@@ -68,14 +76,6 @@ impl Dialect {
     fn opens_field(&self, bytes: &[u8], at: usize) -> bool {
         (at == 0 || bytes[..at].ends_with(self.separator.as_bytes()))
             && bytes[at..].starts_with(self.enclosure.as_bytes())
-    }
-
-    #[inline]
-    fn count_separators(&self, bytes: &[u8]) -> usize {
-        match self.separator.as_bytes() {
-            [byte] => memchr::memchr_iter(*byte, bytes).count(),
-            sign => memmem::find_iter(bytes, sign).count(),
-        }
     }
 
     /// The position of the first enclosure from `from` on that is not doubled.
@@ -98,6 +98,29 @@ impl Dialect {
             return self.split_enclosed(&record[self.enclosure.len()..], scratch);
         }
         self.split_plain(record)
+    }
+
+    /// Takes the first field off each record in `text`. After its last field a record starts past its end.
+    pub fn take_column<'a>(
+        &self,
+        text: &'a str,
+        records: &mut [Range<usize>],
+        arena: &'a Bump,
+        column: &mut [Option<&'a str>],
+    ) {
+        let signs = OneByteSigns::of(self);
+        for (record, cell) in records.iter_mut().zip(column) {
+            *cell =
+                signs.and_then(|signs| signs.take_field(text, record)).or_else(|| self.take_field(text, record, arena));
+        }
+    }
+
+    #[inline(never)]
+    fn take_field<'a>(&self, text: &str, record: &mut Range<usize>, arena: &'a Bump) -> Option<&'a str> {
+        let mut scratch = String::new();
+        let (field, rest) = self.split_field(text.get(record.clone())?, &mut scratch);
+        record.start = rest.map_or(record.end + 1, |rest| record.end - rest.len());
+        Some(arena.alloc_str(field))
     }
 
     #[inline]
@@ -140,8 +163,48 @@ impl Dialect {
     }
 }
 
+/// The usual dialects, in which the usual fields take one search.
+#[derive(Clone, Copy)]
+struct OneByteSigns {
+    separator: Sign,
+    enclosure: Option<Sign>,
+}
+
+impl OneByteSigns {
+    fn of(dialect: &Dialect) -> Option<Self> {
+        let (separator, enclosure) = match (dialect.separator.as_bytes(), dialect.enclosure.as_bytes()) {
+            (&[separator], []) => (separator, None),
+            (&[separator], &[enclosure]) if separator != enclosure => (separator, Some(enclosure)),
+            _ => return None,
+        };
+        Some(Self { separator: Sign::new(separator), enclosure: enclosure.map(Sign::new) })
+    }
+
+    /// None leaves the field to the general way.
+    #[inline]
+    fn take_field<'a>(self, text: &'a str, record: &mut Range<usize>) -> Option<&'a str> {
+        let (start, length) = (record.start, record.end.checked_sub(record.start)?);
+        let bytes = text.as_bytes().get(start..)?;
+        let (field, after) = match self.enclosure {
+            Some(enclosure) if bytes.first() == Some(&enclosure.byte) => {
+                let after = 2 + first_before(enclosure, &bytes[1..], length.checked_sub(1)?);
+                (after == length || (after < length && bytes[after] == self.separator.byte)).then_some(())?;
+                (start + 1..start + after - 1, after)
+            }
+            _ => {
+                let after = first_before(self.separator, bytes, length);
+                (start..start + after, after)
+            }
+        };
+        record.start = start + after + 1;
+        text.get(field)
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use rand::{Rng, SeedableRng, rngs::StdRng};
+
     use super::*;
 
     fn dialect(separator: &str, enclosure: &str) -> Dialect {
@@ -152,6 +215,26 @@ mod tests {
     fn fields_lose_their_enclosures_and_nothing_else() {
         assert_eq!(dialect(",", "\"").fields(r#"7,"a 5"" nail",5" x,"a"b,"#), ["7", "a 5\" nail", "5\" x", "ab", ""]);
         assert_eq!(dialect("，", "~~").fields("~~甲，~~~~~~，乙"), ["甲，~~", "乙"]);
+    }
+
+    #[test]
+    fn fields_taken_from_a_longer_text_are_those_of_the_record_alone() {
+        let (mut random, arena) = (StdRng::seed_from_u64(5), Bump::new());
+        let parts = ["a", "甲", ",", ",", "\"", "\"a,\"", "，", "~~", "a text of more than thirty-two bytes"];
+        for round in 0..8000 {
+            let dialect = &[dialect(",", "\""), dialect(",", ""), dialect("，", "~~"), dialect(",", ",")][round % 4];
+            let [before, record, after] = [2, 9, 4].map(|most| -> String {
+                (0..random.random_range(0..most)).map(|_| parts[random.random_range(0..parts.len())]).collect()
+            });
+            let (text, mut range) = (format!("{before}{record}{after}"), before.len()..before.len() + record.len());
+            let take = || {
+                let mut column = [None];
+                dialect.take_column(&text, std::slice::from_mut(&mut range), &arena, &mut column);
+                column[0]
+            };
+            let taken: Vec<_> = std::iter::from_fn(take).collect();
+            assert_eq!(taken, dialect.fields(&record), "{dialect:?}: {before}|{record}|{after}");
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod header;
+mod scan;
 
 use samovar_runtime::values::Charset;
 
