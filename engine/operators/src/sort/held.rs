@@ -1,5 +1,7 @@
 //! Sorted runs in memory, cut into pieces by their keys. Each piece is merged by itself, on any core.
 
+use std::ops::Range;
+
 use samovar_runtime::{Reservation, prelude::*};
 
 use super::run::{Entry, Run, sort_entries};
@@ -43,33 +45,40 @@ impl Held {
     pub fn merge(&self, piece: usize) -> Batch {
         let (mut batches, mut entries, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         for (number, run) in self.runs.iter().enumerate() {
-            let rows = self.start(piece, number)..self.start(piece + 1, number);
+            let rows = self.rows_of(piece, number);
             if !rows.is_empty() {
                 batches.push(run.rows.slice(rows.start, rows.len()));
-                entries.extend(rows.clone().map(|row| run.entry(sources.len(), row)));
-                sources.push((run, rows.start));
+                sources.push((run, rows.start, entries.len()));
+                entries.extend(rows.map(|row| run.entry(sources.len() - 1, row)));
             }
         }
         if batches.len() == 1 {
             return batches.remove(0);
         }
         sort_entries(&mut entries, |entry| sources[entry.run as usize].0.tail(entry.row as usize));
-        let place = |entry: &Entry| (entry.run as usize, entry.row as usize - sources[entry.run as usize].1);
-        Batch::interleave(&batches, &entries.iter().map(place).collect::<Vec<_>>())
+        // Joining reads each run in order, which is quicker than picking rows from memory that is not in the cache.
+        let place = |entry: &Entry| {
+            let (_, first_row, first_place) = sources[entry.run as usize];
+            (first_place + entry.row as usize - first_row) as u32
+        };
+        Batch::concat(&batches).take(entries.iter().map(place).collect::<Vec<_>>())
     }
 
-    /// How many rows of a run come before a piece.
-    fn start(&self, piece: usize, number: usize) -> usize {
+    /// The rows of a run that are in a piece.
+    fn rows_of(&self, piece: usize, number: usize) -> Range<usize> {
         let run = &self.runs[number];
-        let Some(first) = self.starts.get(piece) else { return run.rows.len() };
-        let (first_run, first_row) = (first.run as usize, first.row as usize);
-        let border = (self.runs[first_run].key(first_row), first_run, first_row);
+        let [start, end] = [piece, piece + 1].map(|piece| {
+            let first = self.starts.get(piece)?;
+            Some((self.runs[first.run as usize].key(first.row as usize), first.run as usize, first.row as usize))
+        });
+        let is_before = |row, border: &Option<_>| border.is_none_or(|border| (run.key(row), number, row) < border);
         let (mut low, mut high) = (0, run.rows.len());
         while low < high {
             let middle = low.midpoint(high);
-            if (run.key(middle), number, middle) < border { low = middle + 1 } else { high = middle }
+            if is_before(middle, &start) { low = middle + 1 } else { high = middle }
         }
-        low
+        // These rows are read next, so walking them costs less than a second search.
+        low..(low..run.rows.len()).find(|&row| !is_before(row, &end)).unwrap_or(run.rows.len())
     }
 }
 
