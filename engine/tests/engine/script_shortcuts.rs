@@ -113,3 +113,18 @@ fn a_fault_of_syntax_fails_a_script_that_would_run_directly() {
         assert!(error.contains("SyntaxError"), "{error}");
     }
 }
+
+#[test]
+fn a_row_that_makes_much_text_is_finished_by_the_engine() {
+    let script = format!("var t = fillString('a', i); {} var out = t.length", "t = trim(t).toUpperCase();".repeat(9));
+    let flow = Flow::new().grid("Rows", "i:Integer", &["1", "2", "300000", "3"]);
+    assert_eq!(javascript(flow, &script, "Integer").run().rows("Script"), ["1|1", "2|2", "300000|300000", "3|3"]);
+}
+
+#[test]
+fn a_tab_hides_the_function_of_its_name_from_every_row() {
+    let tab = list("jsScripts/jsScript", &["jsScript_type=0;jsScript_name=trim;jsScript_script=var out = trim(s)"]);
+    let options = tags("compatible=N") + &tab + &list("fields/field", &["name=out;type=String"]);
+    let error = Flow::new().grid("Rows", "s:String", &["a"]).then("Script", "ScriptValueMod", &options).run().error();
+    assert!(error.contains("not a function"), "{error}");
+}

@@ -13,17 +13,20 @@ use held::{Held, Plain};
 use parse::{Reader, Statement};
 use samovar_runtime::prelude::*;
 use smallvec::SmallVec;
-use walk::Walk;
+use walk::{MAX_ARENA_BYTES, Walk};
 
-use super::rows::{Scripts, Status, fitted};
+use super::{
+    rows::{Scripts, Status, fitted},
+    source,
+};
 use crate::jdk::Env;
 
 /// A script that needs no engine for most rows. It finds no fault of syntax, so an engine must have compiled it.
 pub struct Direct {
     script: Statement,
-    /// The position of each field that has a variable; those are the first.
+    /// The first variables hold the fields at these positions.
     fields: Vec<usize>,
-    variables: usize,
+    variable_count: usize,
     /// Each variable that fills a field.
     outputs: Vec<(usize, Field)>,
     status: Option<usize>,
@@ -33,22 +36,27 @@ pub struct Direct {
 
 impl Direct {
     pub fn new(scripts: &Scripts, input: &Layout, output: &Layout) -> Option<Self> {
-        (!scripts.is_compatible && scripts.treats_rows_apart(input)).then_some(())?;
+        // A tab's name is a variable too, and hides a function of that name.
+        let names_a_tab = scripts.tabs.iter().any(|(name, _)| source::names(&scripts.each_row, &[name]));
+        (!scripts.is_compatible && !names_a_tab && scripts.treats_rows_apart(input)).then_some(())?;
         let fields = Vec::from_iter((0..input.len()).filter(|&field| scripts.each_row.contains(&input[field].name)));
         let names = fields.iter().map(|&field| input[field].name.as_str()).collect();
         let mut reader = Reader::new(&scripts.each_row, names);
         let script = reader.script()?;
         let outputs = scripts.outputs.iter().map(|it| Some((reader.known(&it.variable)?, output[it.index].clone())));
         let (outputs, status) = (outputs.collect::<Option<_>>()?, reader.known("trans_Status"));
-        Some(Self { script, fields, variables: reader.names.len(), outputs, status, arena: Bump::new() })
+        Some(Self { script, fields, variable_count: reader.names.len(), outputs, status, arena: Bump::new() })
     }
 
     /// If the row goes on, `take` gets a value for each of the scripts' outputs. None leaves the row to the engine.
     #[inline]
     pub fn run(&mut self, row: Row, env: &Env, take: impl FnOnce(&[Value])) -> Option<Status> {
+        if self.arena.allocated_bytes() > MAX_ARENA_BYTES {
+            self.arena = Bump::new();
+        }
         self.arena.reset();
         let arena = &self.arena;
-        let variables = arena.alloc_slice_fill_copy(self.variables, Plain::Null.into());
+        let variables = arena.alloc_slice_fill_copy(self.variable_count, Plain::Null.into());
         for (&field, variable) in self.fields.iter().zip(&mut *variables) {
             *variable = Held { plain: Plain::of_value(row.get(field), arena)?, is_object: true };
         }

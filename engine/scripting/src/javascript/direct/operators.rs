@@ -17,21 +17,17 @@ pub(super) fn binary<'a>(operator: Operator, left: Held<'a>, right: Held<'a>, ar
             Some(Bool(are_equal(left, right)? == (operator == Operator::Equal)))
         }
         (Operator::Add, one @ Text(_), other) | (Operator::Add, one, other @ Text(_)) => {
-            Some(Text(joined(one.text(arena)?, other.text(arena)?, arena)?))
+            Some(Text(joined(one.text(arena)?, other.text(arena)?, arena)))
         }
         (_, left, right) => of_numbers(operator, number(left)?, number(right)?),
     }
 }
 
-/// A longer text is left to the engine, which limits its memory.
-const MAX_JOINED_BYTES: usize = 1 << 16;
-
-fn joined<'a>(one: &str, other: &str, arena: &'a Bump) -> Option<&'a str> {
-    let bytes = Some(one.len() + other.len()).filter(|bytes| *bytes <= MAX_JOINED_BYTES)?;
-    let mut both = bumpalo::collections::String::with_capacity_in(bytes, arena);
+fn joined<'a>(one: &str, other: &str, arena: &'a Bump) -> &'a str {
+    let mut both = bumpalo::collections::String::with_capacity_in(one.len() + other.len(), arena);
     both.push_str(one);
     both.push_str(other);
-    Some(both.into_bump_str())
+    both.into_bump_str()
 }
 
 fn number(plain: Plain) -> Option<f64> {

@@ -10,6 +10,9 @@ use super::{
 };
 use crate::jdk::{Call, Env, Java, Method};
 
+/// The arena frees nothing within a row, so a row that makes more is left to the engine, which does.
+pub(super) const MAX_ARENA_BYTES: usize = 1 << 20;
+
 pub(super) struct Walk<'a> {
     pub variables: &'a mut [Held<'a>],
     pub arena: &'a Bump,
@@ -53,7 +56,7 @@ impl<'a> Walk<'a> {
                 binary(*operator, self.evaluate(left)?, self.evaluate(right)?, self.arena)?
             }
         };
-        Some(plain.into())
+        (self.arena.allocated_bytes() <= MAX_ARENA_BYTES).then(|| plain.into())
     }
 
     fn all(&self, nodes: &'a [Node]) -> Option<&'a [Plain<'a>]> {

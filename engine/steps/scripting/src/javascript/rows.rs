@@ -26,6 +26,7 @@ impl Planned {
         self.scripts.with(cx, rows.clone(), |script| {
             while let Some(batch) = io.read()? {
                 if can_share && batch.len() >= ROWS_WORTH_AN_ENGINE {
+                    // This finds faults of syntax, which a batch that needs no engine would not.
                     script.start().map_err(|error| error.at_row(0))?;
                     let (planned, copy) = (self.clone(), cx.copy());
                     io.output.push_with(batch.len(), move |emit| planned.run_apart(&batch, copy, emit))?;
