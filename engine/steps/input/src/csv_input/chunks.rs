@@ -1,7 +1,6 @@
 //! Cutting a file into runs of whole records, which can then be parsed side by side.
 
 use std::{
-    borrow::Cow,
     fs::File,
     io::{self, BufReader, Read, Seek, SeekFrom},
     ops::Range,
@@ -42,7 +41,7 @@ impl Chunk {
     }
 
     /// The text with its bad bytes replaced, and where the records then are.
-    pub fn mended(&self) -> (Cow<'static, str>, Vec<Range<usize>>) {
+    pub fn mended(&self) -> (String, Vec<Range<usize>>) {
         let mut text = String::new();
         let append = |record: &Range<usize>| {
             let start = text.len();
@@ -50,7 +49,7 @@ impl Chunk {
             start..text.len()
         };
         let records = self.records.iter().map(append).collect();
-        (text.into(), records)
+        (text, records)
     }
 
     /// Whether a record that starts before `border` goes on past a line break there, which a jump would take for its end.

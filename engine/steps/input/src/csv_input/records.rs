@@ -11,6 +11,7 @@ use samovar_runtime::{
 use super::{CsvInput, chunks::Chunk};
 use crate::delimited::{self, Dialect, ONLY_SEPARATORS, SAMPLE_RECORDS, TITLE_RECORDS};
 
+/// This many usual rows, of 100 bytes, and their cells fit the processor's first cache.
 const CACHED_ROWS: usize = 128;
 
 pub struct Records {
@@ -76,7 +77,12 @@ impl Records {
         let mut builders: Vec<_> =
             self.layout[..self.parsers.len()].iter().map(|field| ColumnBuilder::new(field.kind, rows)).collect();
         let (text, is_damaged) = Charset::UTF_8.decode_checked(&chunk.bytes);
-        let (text, records) = if is_damaged { chunk.mended() } else { (text, chunk.records.clone()) };
+        let (text, records) = if is_damaged {
+            let (text, records) = chunk.mended();
+            (text.into(), records)
+        } else {
+            (text, chunk.records.clone())
+        };
         let mut rejections = self.fill(&mut builders, &text, records);
         self.locate(chunk, &mut rejections);
         self.warn(chunk, is_damaged, rows_before, emit);

@@ -47,17 +47,18 @@ impl Dialect {
         let enclosure = self.enclosure.as_bytes();
         let opener = enclosure.first().copied().unwrap_or(b'\n');
         let (signs, separator) = ([b'\n', b'\r', opener].map(Sign::new), self.separator.as_bytes());
+        // The search counts a separator of one byte on its way. Any other is counted from `counted` on.
+        let is_counted_on_the_way = separator.len() == 1 && separator != [opener];
         let (mut from, mut counted, mut separators) = (0, 0, 0);
         while let Some((offset, passed)) = first_counting(signs, Sign::new(separator[0]), &bytes[from..]) {
             let at = from + offset;
             from = at + 1;
+            separators += if is_counted_on_the_way { passed } else { 0 };
             let is_break = matches!(bytes[at], b'\n' | b'\r');
-            separators += if separator.len() == 1 { passed } else { 0 };
             if !is_break && !self.opens_field(bytes, at) {
-                separators += usize::from(separator == [opener]);
                 continue;
             }
-            if separator.len() > 1 && separators < least_separators {
+            if !is_counted_on_the_way && separators < least_separators {
                 separators += memmem::find_iter(&bytes[counted..at], separator).count();
             }
             if !is_break {
@@ -110,8 +111,9 @@ impl Dialect {
     ) {
         let signs = OneByteSigns::of(self);
         for (record, cell) in records.iter_mut().zip(column) {
-            *cell =
-                signs.and_then(|signs| signs.take_field(text, record)).or_else(|| self.take_field(text, record, arena));
+            *cell = signs
+                .and_then(|signs| signs.try_usual_field(text, record))
+                .or_else(|| self.take_field(text, record, arena));
         }
     }
 
@@ -180,9 +182,9 @@ impl OneByteSigns {
         Some(Self { separator: Sign::new(separator), enclosure: enclosure.map(Sign::new) })
     }
 
-    /// None leaves the field to the general way.
+    /// Like [`Dialect::take_field`], but none for a field that must be mended or is missing.
     #[inline]
-    fn take_field<'a>(self, text: &'a str, record: &mut Range<usize>) -> Option<&'a str> {
+    fn try_usual_field<'a>(self, text: &'a str, record: &mut Range<usize>) -> Option<&'a str> {
         let (start, length) = (record.start, record.end.checked_sub(record.start)?);
         let bytes = text.as_bytes().get(start..)?;
         let (field, after) = match self.enclosure {
