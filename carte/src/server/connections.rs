@@ -1,4 +1,4 @@
-//! The connections that a server accepts. None may hold a descriptor for ever.
+//! The connections that a server accepts, and giving up on those that would hold a descriptor for ever.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -17,13 +17,18 @@ use tokio::net::TcpStream;
 use tower_http::timeout::TimeoutBody;
 
 const KEEPALIVE: Duration = Duration::from_secs(60);
-/// Longer than clients and proxies keep an idle connection, so that none sends into one that is being closed.
+/// About as long as the keep-alive probes take to give up, which this overrules.
+#[cfg(target_os = "linux")]
+const UNREAD: Duration = Duration::from_secs(600);
+/// Longer than most proxies keep an idle connection, so that they do not send into one that is being closed.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Makes it send at once, and close when its client has vanished.
+/// Makes it send at once, and close when its client has vanished or, on Linux, has long stopped reading.
 pub fn tune_accepted(stream: &mut TcpStream) {
     _ = stream.set_nodelay(true);
     _ = SockRef::from(&*stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE));
+    #[cfg(target_os = "linux")]
+    let _ = SockRef::from(&*stream).set_tcp_user_timeout(Some(UNREAD));
 }
 
 /// Answers until the future is dropped. Unlike `axum::serve`, it gives up on a client whose request stalls.
