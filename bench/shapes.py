@@ -243,6 +243,7 @@ def main() -> None:
                 os.chdir(top / shape.__name__)
                 print(f"{shape.__name__:12} {measure(arguments.binary, shape(arguments.rows), arguments.runs)}")
     finally:
+        os.chdir("/")  # The scratch folder is gone, and psql would complain of that.
         psql(f"DROP DATABASE {DATABASE} WITH (FORCE)", "postgres")
 
 
