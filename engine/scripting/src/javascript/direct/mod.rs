@@ -37,7 +37,8 @@ pub struct Direct {
 impl Direct {
     pub fn new(scripts: &Scripts, input: &Layout, output: &Layout) -> Option<Self> {
         // A tab's name is a variable too, and hides a function of that name.
-        let names_a_tab = scripts.tabs.iter().any(|(name, _)| source::names(&scripts.each_row, &[name]));
+        let tabs = Vec::from_iter(scripts.tabs.iter().map(|(name, _)| name.as_str()));
+        let names_a_tab = source::names(&scripts.each_row, &tabs);
         (!scripts.is_compatible && !names_a_tab && scripts.treats_rows_apart(input)).then_some(())?;
         let fields = Vec::from_iter((0..input.len()).filter(|&field| scripts.each_row.contains(&input[field].name)));
         let names = fields.iter().map(|&field| input[field].name.as_str()).collect();
