@@ -2,6 +2,7 @@
 """Times workloads of many shapes, and checks each result against DuckDB's (pip install duckdb)."""
 
 import argparse
+import contextlib
 import os
 import statistics
 import subprocess
@@ -240,10 +241,9 @@ def main() -> None:
             top = (arguments.keep or Path(scratch)).resolve()
             for shape in (it for it in SHAPES if it.__name__ in arguments.shapes or not arguments.shapes):
                 (top / shape.__name__).mkdir(parents=True, exist_ok=True)
-                os.chdir(top / shape.__name__)
-                print(f"{shape.__name__:12} {measure(arguments.binary, shape(arguments.rows), arguments.runs)}")
+                with contextlib.chdir(top / shape.__name__):
+                    print(f"{shape.__name__:12} {measure(arguments.binary, shape(arguments.rows), arguments.runs)}")
     finally:
-        os.chdir("/")  # The scratch folder is gone, and psql would complain of that.
         psql(f"DROP DATABASE {DATABASE} WITH (FORCE)", "postgres")
 
 
