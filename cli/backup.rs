@@ -19,7 +19,7 @@ pub fn back_up(Arguments { file, repository }: &Arguments, config: &Config) -> E
         return report(&error);
     }
     repository.with_server(config, async |server| {
-        println!("Rows written to {}: {}.", file.display(), server.as_system("backup").back_up(file).await?);
+        println!("Rows written to {}: {}.", file.display(), server.as_system("backup").backups().back_up(file).await?);
         println!("Keep a copy of the secret key too, in another place: stored secrets cannot be read without it.");
         Ok(ExitCode::SUCCESS)
     })
@@ -28,11 +28,11 @@ pub fn back_up(Arguments { file, repository }: &Arguments, config: &Config) -> E
 pub fn restore(Arguments { file, repository }: &Arguments, config: &Config) -> ExitCode {
     repository.with_server(config, async |server| {
         let session = server.as_system("restore");
-        let (rows, key_fits) = session.restore(file).await?;
+        let (rows, key_fits) = session.backups().restore(file).await?;
         println!("Rows restored: {rows}.");
         if !key_fits {
             eprintln!("WARNING: stored secrets cannot be read until the original secret.key is in the data folder");
-            list_lacking(&session.lacking_secrets().await?);
+            list_lacking(&session.backups().lacking_secrets().await?);
         }
         Ok(ExitCode::SUCCESS)
     })

@@ -25,7 +25,7 @@ pub fn main(arguments: Arguments, config: &Config) -> ExitCode {
     arguments.repository.with_server(config, async |server| {
         let session = server.as_system("export");
         let folder = &arguments.folder;
-        let lacking = session.lacking_in_files().await?;
+        let lacking = session.backups().lacking_in_files().await?;
         if !lacking.is_empty() {
             eprintln!(
                 "WARNING: another secret key has encrypted these, so the files have SAMOVAR-SECRET-MISSING for them"
@@ -40,7 +40,7 @@ pub fn main(arguments: Arguments, config: &Config) -> ExitCode {
                 )));
             }
         }
-        println!("Files written to {}: {}.", folder.display(), session.export(folder).await?);
+        println!("Files written to {}: {}.", folder.display(), session.transfer().export(folder).await?);
         Ok(ExitCode::SUCCESS)
     })
 }

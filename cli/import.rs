@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use samovar_carte::repositories::{self, Storage};
 use samovar_engine::{KettleHome, Variables, parse_properties};
-use samovar_server::moving::{KettleImport, KettleRequest, Moved};
+use samovar_server::moving::{KettleImport, KettleImported, KettleRequest};
 use samovar_server::transfer::{Bundle, Import, Imported, is_kettle_home};
 use samovar_server::{Error, RepoPath, Result, Session};
 
@@ -112,10 +112,10 @@ fn storage_in(home: &Path, name: Option<&str>) -> samovar_engine::Result<Option<
 }
 
 /// Also returns the variables that were set.
-async fn import(sources: Sources, arguments: &Arguments, session: &Session) -> Result<(Moved, Vec<String>)> {
+async fn import(sources: Sources, arguments: &Arguments, session: &Session) -> Result<(KettleImported, Vec<String>)> {
     let mut moved = match &sources.database {
-        Some(import) => session.import_from(import).await?,
-        None => Moved::default(),
+        Some(import) => session.onboarding().import_from(import).await?,
+        None => KettleImported::default(),
     };
     let (mut all_variables, is_alone) = (Vec::new(), sources.database.is_none() && sources.files.is_none());
     for (mut bundle, is_needed) in
@@ -128,7 +128,7 @@ async fn import(sources: Sources, arguments: &Arguments, session: &Session) -> R
             continue;
         }
         let import = Import { to: arguments.to.clone(), message: &arguments.message, publish: true, replace: true };
-        let Imported { saved, refused, variables } = session.import(bundle, import).await?;
+        let Imported { saved, refused, variables } = session.transfer().import(bundle, import).await?;
         let (changed, same): (Vec<_>, Vec<_>) = saved.into_iter().partition(|file| file.changed);
         moved.saved.extend(changed);
         moved.unchanged.extend(same.into_iter().map(|file| file.path));
@@ -138,7 +138,9 @@ async fn import(sources: Sources, arguments: &Arguments, session: &Session) -> R
     Ok((moved, all_variables))
 }
 
-fn summarise((Moved { saved, unchanged, refused, gone, users }, variables): &(Moved, Vec<String>)) -> ExitCode {
+fn summarise(
+    (KettleImported { saved, unchanged, refused, gone, users }, variables): &(KettleImported, Vec<String>),
+) -> ExitCode {
     refused.iter().for_each(|error| _ = report(error));
     gone.iter().for_each(|path| println!("No longer in Kettle, and kept here: {path}"));
     let slaves = saved.iter().filter(|file| file.is_new_slave()).map(|file| file.path.to_string()).collect();

@@ -26,8 +26,8 @@ pub fn main(Arguments { folder, dry_run, repository }: &Arguments, config: &Conf
     repository.with_server(config, async |server| {
         let session = server.as_system("lift");
         let embedded = match dry_run {
-            true => session.embedded_connections(folder).await?,
-            false => session.lift_connections(folder).await?,
+            true => session.onboarding().embedded_connections(folder).await?,
+            false => session.onboarding().lift_connections(folder).await?,
         };
         embedded.lifts.iter().for_each(|lift| println!("{} serves {} files", lift.path, lift.files.len()));
         for variants in &embedded.differing {

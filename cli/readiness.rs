@@ -26,7 +26,7 @@ pub fn main(Arguments { path, json, repository }: &Arguments, config: &Config) -
         return report(&error);
     }
     repository.with_server(config, async |server| {
-        let readiness = server.as_system("readiness").readiness(path).await?;
+        let readiness = server.as_system("readiness").onboarding().readiness(path).await?;
         if readiness.jobs.is_empty() {
             return Err(Error::NoDocument(format!("job or transformation at {path}")));
         }

@@ -150,7 +150,7 @@ async fn serve(server: &Server, arguments: &Arguments, password: Option<String>)
         }
         None => println!("Samovar is ready, as a daemon only"),
     }
-    let web = listener.map(|listener| tokio::spawn(samovar_web::serve(server.clone(), listener, site)));
+    let web = listener.map(|listener| tokio::spawn(samovar_web::serve(server.anonymous(), listener, site)));
     until_shutdown(daemon, signals, Duration::from_secs(arguments.drain)).await;
     web.inspect(|web| web.abort());
     _ = tokio::task::spawn_blocking(move || carte.inspect(Carte::shut_down)).await;

@@ -29,13 +29,13 @@ pub fn main(Arguments { paths, to_files, to_repository, repository }: Arguments,
     }
     repository.with_server(config, async |server| {
         let session = server.as_system("sync");
-        let differences = session.differences().await?;
+        let differences = session.transfer().differences().await?;
         for difference in differences.iter().filter(|it| paths.iter().any(|path| it.path.is_within(path))) {
             println!("{:<13}{}", difference.drift.as_str(), difference.path);
         }
         if to_files || to_repository {
             let direction = if to_files { Direction::ToFiles } else { Direction::ToRepository };
-            println!("Files evened out: {}.", session.synchronise(&Synchronise { direction, paths }).await?);
+            println!("Files evened out: {}.", session.transfer().synchronise(&Synchronise { direction, paths }).await?);
         }
         Ok(ExitCode::SUCCESS)
     })

@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::disk::sha256;
 use crate::{Error, RepoPath, Result};
@@ -133,7 +133,7 @@ impl Effects {
 
 /// `ask` to be told of any effect first, the `confirm` of such an answer to go on with those effects, or `yes` to go on
 /// with any. Without it, only effects that may do harm get the answer 409.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Consent(Option<String>);
 
 impl Consent {

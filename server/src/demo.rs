@@ -16,7 +16,8 @@ const SCHEDULED_JOB: &str = "/tea-shop/load-sales.kjb";
 impl Server {
     /// Imports the examples and schedules their job, unless the repository has it already.
     pub async fn load_demo(&self) -> Result<()> {
-        let (session, path) = (self.as_system("demo"), RepoPath::new(SCHEDULED_JOB)?);
+        let session = self.as_system("demo");
+        let path = RepoPath::new(SCHEDULED_JOB)?;
         if self.runnable(&path).await.is_ok() {
             return Ok(());
         }
@@ -26,11 +27,18 @@ impl Server {
         }
         let import = Import { to: RepoPath::root(), message: "The demo project", publish: true, replace: true };
         // Of two processes that start together, only the one that saved the job schedules it.
-        if !session.import(bundle, import).await?.saved.iter().any(|saved| saved.path == path && saved.changed) {
+        if !session
+            .transfer()
+            .import(bundle, import)
+            .await?
+            .saved
+            .iter()
+            .any(|saved| saved.path == path && saved.changed)
+        {
             return Ok(());
         }
         let mut schedule = NewSchedule::of(path);
         schedule.cron = Some("0/15 * * * * ?".into());
-        session.add_schedule(schedule).await.map(drop)
+        session.schedules().add_schedule(schedule).await.map(drop)
     }
 }

@@ -132,9 +132,9 @@ pub enum Error {
     #[error("{}: {source}", path.display())]
     #[serde(skip)]
     Disk { path: PathBuf, source: std::io::Error },
-    #[error("the repository's database failed: {0}")]
+    #[error("the repository's database failed: {}", crate::db::cause_of(.0))]
     #[serde(skip)]
-    Database(#[from] sqlx::Error),
+    Database(#[from] sea_orm::DbErr),
     /// The installation is set up in a way that cannot work.
     #[error("{0}")]
     #[serde(skip)]

@@ -1,12 +1,14 @@
 //! Whether the repository can be worked with.
 
-use std::io;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
-use crate::db::{self, sql};
-use crate::{Result, Server};
+use crate::Result;
+use crate::db::prelude::*;
+use crate::db::{FORMAT, timed_out};
+use crate::entities::migration;
+use crate::subjects::Anonymous;
 
 /// Anyone may ask, so one write answers for this long.
 const WRITE_EVERY: Duration = Duration::from_secs(1);
@@ -16,25 +18,24 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// When a check last wrote to the repository.
 pub(crate) type LastWrite = Mutex<Option<Instant>>;
 
-impl Server {
+impl Anonymous {
     /// Succeeds when the repository can be read and written, and no later release has upgraded it.
     pub async fn ping(&self) -> Result<()> {
-        let format = sql("SELECT COUNT(*) FROM migrations").one::<i64>(&self.db).await?;
-        db::FORMAT.admit("the repository", format as usize)?;
+        let format = migration::Entity::find().count(&self.server.db).await?;
+        FORMAT.admit("the repository", format as usize)?;
         let Ok(written) = tokio::time::timeout(WRITE_TIMEOUT, self.try_writing()).await else {
-            let cause = format!("it takes no write within {} seconds", WRITE_TIMEOUT.as_secs());
-            return Err(sqlx::Error::from(io::Error::new(io::ErrorKind::TimedOut, cause)).into());
+            return Err(timed_out(format!("it takes no write within {} seconds", WRITE_TIMEOUT.as_secs())).into());
         };
         written
     }
 
     async fn try_writing(&self) -> Result<()> {
-        let mut last_write = self.last_write.lock().await;
+        let mut last_write = self.server.last_write.lock().await;
         if last_write.is_some_and(|at| at.elapsed() < WRITE_EVERY) {
             return Ok(());
         }
-        let mut tx = self.db.begin().await?;
-        sql("UPDATE locks SET turns = turns + 1 WHERE name = 'accounts'").execute(&mut tx).await?;
+        let tx = self.server.db.begin().await?;
+        tx.count_turn(Lock::Accounts).await?;
         tx.commit().await?;
         *last_write = Some(Instant::now());
         Ok(())

@@ -1,8 +1,8 @@
 //! The repository, scheduler, runs and accounts; knows no HTML.
 //!
-//! A [`Server`] is a handle on the SQL repository. A [`Session`] reads and changes it for one user, checks their rights
-//! and writes the audit; it is all that the web role needs. A [`Daemon`] fires the schedules and runs what is queued.
-//! The two roles meet only in the database.
+//! A [`Server`] is a handle on the SQL repository. A [`Session`] is one user with their rights, and its [`subjects`] read
+//! and change the repository for them. A [`Daemon`] fires the schedules and runs what is queued. The web role and the
+//! daemon meet only in the database.
 
 pub mod accounts;
 pub mod alerts;
@@ -13,20 +13,27 @@ mod db;
 mod demo;
 pub mod design;
 mod disk;
+mod entities;
 mod error;
 mod health;
 pub mod jobs;
 pub mod lineage;
 pub mod moving;
+mod named;
 mod network;
 pub mod overview;
 mod path;
+#[allow(dead_code)]
+mod pending;
 pub mod repository;
 pub mod runs;
 pub mod schedules;
 mod secrets;
 pub mod settings;
 pub mod slaves;
+pub mod subjects;
+#[cfg(test)]
+mod testing;
 mod text;
 mod time;
 pub mod transfer;
@@ -45,6 +52,7 @@ pub use daemon::{DEFAULT_MAX_RUNS, Daemon, DaemonOptions};
 pub use error::{Error, Result};
 pub use network::Network;
 pub use path::RepoPath;
+pub use subjects::Anonymous;
 pub use time::Time;
 pub use work::tasks;
 
@@ -134,8 +142,11 @@ fn http_client() -> Result<reqwest::Client> {
 
 /// A request's failure with its causes, and without its address, which may hold a token.
 fn http_failure(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    with_causes(&error.without_url())
+}
+
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 

@@ -2,28 +2,26 @@
 
 use std::time::Duration;
 
+use sea_orm::FromQueryResult;
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::db::{self, record, sql};
-use crate::runs::{Run, Status, UNDER_WAY, UNFINISHED, blocks_its_schedule};
+use crate::db::prelude::*;
+use crate::db::statement_count;
+use crate::entities::{daemon, document, run, run_count, schedule, summary};
+use crate::runs::{Run, Status, blocks_its_schedule};
 use crate::schedules::{Gap, Schedule};
 use crate::settings::Settings;
-use crate::{RepoPath, Result, Session, Time};
+use crate::subjects::Dashboard;
+use crate::{RepoPath, Result, Time};
 
 const DAY: Duration = Duration::from_secs(86_400);
-const LISTED: i64 = 8;
-const FAILURES_LISTED: i64 = 20;
-const LANES: i64 = 14;
+const LISTED: u64 = 8;
+const FAILURES_LISTED: u64 = 20;
+const LANES: u64 = 14;
 const RUNS_IN_A_LANE: usize = 100;
-/// Daemons renew their leases every few seconds.
-const SILENT_AFTER: Duration = Duration::from_secs(20);
 
-/// A daemon that has given a sign of life since then is alive.
-pub(crate) fn alive_since() -> Time {
-    Time::now().minus(SILENT_AFTER)
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Overview {
     pub totals: Totals,
     /// The latest failure of each job that has not recovered, and then of those that failed in the last day.
@@ -41,22 +39,22 @@ pub struct Overview {
     pub timeline: Vec<Vec<Run>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Totals {
     /// Jobs that have failed, and have not recovered.
-    pub failing: i64,
-    pub running: i64,
-    pub paused: i64,
-    pub queued: i64,
+    pub failing: u64,
+    pub running: u64,
+    pub paused: u64,
+    pub queued: u64,
     /// Late runs and overdue schedules.
-    pub late: i64,
+    pub late: u64,
     /// Stretches of fires whose own work is still to be done.
-    pub gaps: i64,
-    pub schedules: i64,
-    pub daemons: i64,
+    pub gaps: u64,
+    pub schedules: u64,
+    pub daemons: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Failure {
     pub run: Run,
     pub recovered: bool,
@@ -64,7 +62,7 @@ pub struct Failure {
     pub successor: Option<Run>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Hour {
     pub at: Time,
     pub succeeded: i64,
@@ -73,117 +71,151 @@ pub struct Hour {
     pub stopped: i64,
 }
 
-record! {
-    /// How a job has fared.
-    pub struct Standing { pub path: RepoPath, pub last_status: Option<Status>, pub last_ended_at: Time }
+/// How a job has fared.
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "summary::Entity")]
+pub struct Standing {
+    #[sea_orm(from_expr = "document::Column::Path")]
+    pub path: RepoPath,
+    pub last_status: Option<Status>,
+    pub last_ended_at: Time,
 }
 
 /// How many statements this process has sent to the repository.
 pub fn repository_statements() -> u64 {
-    db::statements()
+    statement_count()
 }
 
-impl Session {
-    fn summaries(&self, columns: &str) -> db::Sql {
-        self.visible(
-            sql(format!("SELECT {columns} FROM summaries JOIN documents ON id = document_id WHERE binned = 0")),
-            "path",
-        )
+/// How many runs ended in one way in one hour.
+#[derive(FromQueryResult)]
+struct HourCount {
+    hour_at: Time,
+    status: Status,
+    total: i64,
+}
+
+impl Dashboard {
+    fn summaries(&self) -> Select<summary::Entity> {
+        let all = summary::Entity::find().inner_join(document::Entity).filter(document::is_live());
+        all.filter(self.session.visible(document::Column::Path))
     }
 
-    fn late_runs(&self, columns: &str, since: Time) -> db::Sql {
-        let waits = format!("status = 'queued' AND cause IN ('schedule', 'after') AND planned_at < {}", since.0);
-        let blocks = blocks_its_schedule(since);
-        self.visible_among(sql(format!("SELECT {columns} FROM runs WHERE {UNFINISHED} AND ({waits} OR {blocks})")))
+    fn late_runs(&self, since: Time) -> Select<run::Entity> {
+        let waits = all![run::has_status(Status::Queued), run::is_fired(), run::Column::PlannedAt.lt(since)];
+        self.session.few_runs(run::is_unfinished()).filter(any![waits, blocks_its_schedule(since)])
     }
 
     async fn late_since(&self) -> Result<Time> {
-        Ok(Settings::load(&self.db).await?.late_before())
+        Ok(Settings::load(&self.server.db).await?.late_before())
     }
 
     pub async fn totals(&self) -> Result<Totals> {
-        let (db, since) = (&self.db, self.late_since().await?);
-        let runs = |status: Status| self.visible_among(sql("SELECT COUNT(*) FROM runs WHERE status = ?").bind(status));
-        let on = "SELECT COUNT(*) FROM schedules JOIN documents d ON d.id = document_id WHERE enabled = 1";
-        let overdue: i64 = self.visible(sql(on), "path").and("next_fire_at < ?", Some(since)).one(db).await?;
+        let db = &self.server.db;
+        let since = self.late_since().await?;
+        let enabled = schedule::Entity::find()
+            .inner_join(document::Entity)
+            .filter(schedule::Column::Enabled.eq(true))
+            .filter(self.session.visible(document::Column::Path));
+        let overdue = enabled.clone().filter(schedule::Column::NextFireAt.lt(since)).count(db).await?;
         Ok(Totals {
-            failing: self.summaries("COUNT(*)").then(" AND last_status <> 'succeeded'").one(db).await?,
-            running: runs(Status::Running).one(db).await?,
-            paused: runs(Status::Paused).one(db).await?,
-            gaps: self.count_gaps().await?,
-            queued: runs(Status::Queued).one(db).await?,
-            late: overdue + self.late_runs("COUNT(*)", since).one::<i64>(db).await?,
-            schedules: self.visible(sql(on), "path").one(db).await?,
-            daemons: sql("SELECT COUNT(*) FROM daemons WHERE seen_at > ?").bind(alive_since()).one(db).await?,
+            failing: self.summaries().filter(summary::is_failing()).count(db).await?,
+            running: self.session.few_runs(run::has_status(Status::Running)).count(db).await?,
+            paused: self.session.few_runs(run::has_status(Status::Paused)).count(db).await?,
+            queued: self.session.few_runs(run::has_status(Status::Queued)).count(db).await?,
+            gaps: self.session.schedules().count_gaps().await?,
+            late: overdue + self.late_runs(since).count(db).await?,
+            schedules: enabled.count(db).await?,
+            daemons: daemon::alive().count(db).await?,
         })
     }
 
     pub async fn overview(&self) -> Result<Overview> {
-        let running = self.visible_among(sql(format!("SELECT {} FROM runs WHERE {UNDER_WAY}", Run::COLUMNS)));
-        let running = running.then(" ORDER BY status, id DESC LIMIT ?").bind(LISTED);
-        let mut gaps = self.gaps(None).await?;
-        gaps.truncate(LISTED as usize);
-        let late = self.late_runs(Run::COLUMNS, self.late_since().await?).then(" ORDER BY id LIMIT ?").bind(LISTED);
+        let running =
+            self.session.few_runs(run::is_under_way()).order_by_asc(run::Column::Status).order_by_desc(run::Column::Id);
+        let late = self.late_runs(self.late_since().await?).order_by_asc(run::Column::Id);
+        let planned = self.session.visible_schedules().filter(schedule::Column::NextFireAt.is_not_null());
         let next =
-            self.visible_schedules().then(" AND next_fire_at IS NOT NULL ORDER BY next_fire_at LIMIT ?").bind(LISTED);
+            Schedule::all(planned.order_by_asc(schedule::Column::NextFireAt).limit(LISTED), &self.server.db).await?;
+        let mut gaps = self.session.schedules().gaps(None).await?;
+        gaps.truncate(LISTED as usize);
         Ok(Overview {
             totals: self.totals().await?,
             failures: self.failures().await?,
-            running: running.all(&self.db).await?,
+            running: Run::all(running.limit(LISTED), &self.server.db).await?,
             gaps,
-            late: late.all(&self.db).await?,
-            next: next.all(&self.db).await?,
+            late: Run::all(late.limit(LISTED), &self.server.db).await?,
+            next: self.session.shown_schedules(next),
             hours: self.hours().await?,
             timeline: self.timeline().await?,
         })
     }
 
     async fn failures(&self) -> Result<Vec<Failure>> {
-        let query = self.summaries("last_failure_id, last_status");
-        let query = query.and("(last_status <> 'succeeded' OR last_failed_at > ?)", Some(Time::now().minus(DAY)));
-        let query =
-            query.then(" ORDER BY last_status = 'succeeded', last_failed_at DESC LIMIT ?").bind(FAILURES_LISTED);
-        let latest: Vec<(i64, Status)> = query.all(&self.db).await?;
-        let runs: Vec<Run> = Run::with_ids(latest.iter().map(|(id, _)| *id)).all(&self.db).await?;
-        let runs = self.shown_runs(runs).await?;
+        let latest: Vec<(i64, Status)> = self
+            .summaries()
+            .filter(any![summary::is_failing(), summary::Column::LastFailedAt.gt(Time::now().minus(DAY))])
+            .order_by_desc(summary::is_failing())
+            .order_by_desc(summary::Column::LastFailedAt)
+            .limit(FAILURES_LISTED)
+            .pairs_of(summary::Column::LastFailureId, summary::Column::LastStatus)
+            .all(&self.server.db)
+            .await?;
+        let runs = Run::with_ids(latest.iter().map(|(id, _)| *id).collect(), &self.server.db).await?;
+        let runs = self.session.shown_runs(runs).await?;
         let mut failures = Vec::new();
         for (id, last_status) in latest {
             let Some(run) = runs.iter().find(|run| run.id == id) else { continue };
             let recovered = last_status == Status::Succeeded;
-            let successor = if recovered { None } else { self.successor(run).await? };
+            let successor = if recovered { None } else { self.session.runs().successor(run).await? };
             failures.push(Failure { run: run.clone(), recovered, successor });
         }
         Ok(failures)
     }
 
-    async fn counts_since(&self, first: Time) -> Result<Vec<(Time, Status, i64)>> {
-        let total = self.db.integer_sum("total");
-        let query = sql(format!("SELECT hour_at, status, {total} FROM run_counts WHERE hour_at >= ?")).bind(first);
-        self.visible(query, "folder").then(" GROUP BY hour_at, status").all(&self.db).await
-    }
-
     pub async fn hours(&self) -> Result<Vec<Hour>> {
         let first = Time::now().start_of_hour().plus_seconds(-23 * 3600);
-        let counts = self.counts_since(first).await?;
-        let hour = |at: Time| {
-            let sum = |is: fn(Status) -> bool| counts.iter().filter(|it| it.0 == at && is(it.1)).map(|it| it.2).sum();
-            let (succeeded, stopped) = (sum(|it| it == Status::Succeeded), sum(|it| it == Status::Stopped));
-            Hour { at, succeeded, failed: sum(Status::is_failure), stopped }
-        };
-        Ok((0..24).map(|index| hour(first.plus_seconds(index * 3600))).collect())
+        let counts: Vec<HourCount> = run_count::Entity::find()
+            .select_only()
+            .columns([run_count::Column::HourAt, run_count::Column::Status])
+            .column_as(integer_sum(run_count::Column::Total, &self.server.db), "total")
+            .filter(run_count::Column::HourAt.gte(first))
+            .filter(self.session.visible(run_count::Column::Folder))
+            .group_by(run_count::Column::HourAt)
+            .group_by(run_count::Column::Status)
+            .into_model()
+            .all(&self.server.db)
+            .await?;
+        let mut hours = Vec::new();
+        for at in (0..24).map(|index| first.plus_seconds(index * 3600)) {
+            let mut hour = Hour { at, succeeded: 0, failed: 0, stopped: 0 };
+            for count in counts.iter().filter(|count| count.hour_at == at) {
+                match count.status {
+                    Status::Succeeded => hour.succeeded += count.total,
+                    Status::Stopped => hour.stopped += count.total,
+                    status if status.is_failure() => hour.failed += count.total,
+                    _ => {}
+                }
+            }
+            hours.push(hour);
+        }
+        Ok(hours)
     }
 
     async fn timeline(&self) -> Result<Vec<Vec<Run>>> {
         let since = Time::now().minus(DAY);
-        let busy = self.visible_among(sql("SELECT document_id FROM runs WHERE status IN ('running', 'paused')"));
-        let mut ids: Vec<i64> = busy.then(" ORDER BY id LIMIT ?").bind(LANES / 3).all(&self.db).await?;
-        let notable = self.summaries("id").and("last_ended_at > ?", Some(since));
-        let notable =
-            notable.then(" ORDER BY last_failed_at > ? DESC, last_long_at > ? DESC, last_ended_at DESC LIMIT ?");
-        ids.extend(notable.bind(since).bind(since).bind(LANES - ids.len() as i64).all::<i64>(&self.db).await?);
+        let busy = self.session.few_runs(run::is_under_way()).order_by_asc(run::Column::Id).limit(LANES / 3);
+        let mut ids: Vec<i64> = busy.values_of(run::Column::DocumentId).all(&self.server.db).await?;
+        let notable = self
+            .summaries()
+            .filter(summary::Column::LastEndedAt.gt(since))
+            .order_by_desc(summary::Column::LastFailedAt.gt(since))
+            .order_by_desc(summary::Column::LastLongAt.gt(since))
+            .order_by_desc(summary::Column::LastEndedAt)
+            .limit(LANES - ids.len() as u64);
+        ids.extend(notable.values_of::<i64>(summary::Column::DocumentId).all(&self.server.db).await?);
         ids.sort_unstable();
         ids.dedup();
-        let mut runs = self.recent_runs(&ids, RUNS_IN_A_LANE, since).await?;
+        let mut runs = self.session.runs().recent_runs(&ids, RUNS_IN_A_LANE, since).await?;
         runs.retain(|run| run.started_at.is_some());
         runs.sort_by(|one, other| (&one.path, one.id).cmp(&(&other.path, other.id)));
         Ok(runs.chunk_by(|one, other| one.path == other.path).map(<[Run]>::to_vec).collect())
@@ -191,6 +223,6 @@ impl Session {
 
     /// Of every job that has ended a run.
     pub async fn standings(&self) -> Result<Vec<Standing>> {
-        self.summaries(Standing::COLUMNS).then(" ORDER BY path").all(&self.db).await
+        Ok(self.summaries().order_by_asc(document::Column::Path).into_partial_model().all(&self.server.db).await?)
     }
 }

@@ -4,21 +4,25 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use sea_orm::DeriveValueType;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Error, Result};
 
-/// What MySQL can index.
-const MAX_CHARACTERS: usize = 700;
 /// What file systems take for one name.
 const MAX_NAME_BYTES: usize = 255;
 
 /// A file or folder, such as `/sales/load.kjb`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, DeriveValueType, ToSchema)]
 #[serde(try_from = "String")]
+#[sea_orm(value_type = "String", from_str = "RepoPath::new")]
 pub struct RepoPath(String);
 
 impl RepoPath {
+    /// What MySQL can index.
+    pub(crate) const MAX_CHARACTERS: usize = 700;
+
     pub fn root() -> Self {
         Self("/".into())
     }
@@ -32,7 +36,7 @@ impl RepoPath {
     pub fn new(text: &str) -> Result<Self> {
         let names: Vec<&str> = text.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
         let path = format!("/{}", names.join("/"));
-        if path.chars().count() > MAX_CHARACTERS || !names.into_iter().all(is_plain_name) {
+        if path.chars().count() > Self::MAX_CHARACTERS || !names.into_iter().all(is_plain_name) {
             return Err(Error::BadPath(text.into()));
         }
         Ok(Self(path))

@@ -4,10 +4,13 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sea_orm::DeriveValueType;
 use serde::{Serialize, Serializer};
+use utoipa::ToSchema;
 
 /// Milliseconds since 1970, shown in RFC 3339.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, DeriveValueType, ToSchema)]
+#[schema(value_type = String, format = DateTime, description = "A time in RFC 3339.")]
 pub struct Time(pub(crate) i64);
 
 impl Time {

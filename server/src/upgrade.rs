@@ -7,8 +7,10 @@ use std::collections::BTreeSet;
 
 use samovar_document::Element;
 
-use crate::db::{Lock, Transaction, id_list, named, record, sql};
-use crate::repository::SharedKind;
+use crate::db::prelude::*;
+use crate::entities::{document, imported, run, schedule, upgrade, variable, version};
+use crate::named::named;
+use crate::repository::{Kind, SharedKind};
 use crate::runs::Params;
 use crate::secrets::Key;
 use crate::slaves::{TrustedNetworks, gather_plain_hosts};
@@ -17,10 +19,12 @@ use crate::{RepoPath, Result, Server, blocking};
 
 const ROWS_PER_WRITE: usize = 500;
 /// How many stored secrets of each kind the key is tried on.
-const SAMPLES: usize = 20;
+const SAMPLES: u64 = 20;
 
 named! {
-    enum Task {
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
+    pub enum Task {
         SealVersion = "seal-version",
         SealSchedule = "seal-schedule",
         SealRun = "seal-run",
@@ -29,13 +33,20 @@ named! {
     }
 }
 
-record! {
-    /// A version from before the upgrade, as it is stored.
-    struct OldVersion { document_id: i64, number: i64, path: RepoPath, sha256: String, content: Vec<u8> }
+/// A version from before the upgrade, as it is stored.
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "version::Entity")]
+struct OldVersion {
+    document_id: i64,
+    number: i64,
+    #[sea_orm(from_expr = "document::Column::Path")]
+    path: RepoPath,
+    sha256: String,
+    content: Vec<u8>,
 }
 
-async fn finish(ids: &str, mut tx: Transaction) -> Result<()> {
-    sql(format!("DELETE FROM upgrades WHERE id IN ({ids})")).execute(&mut tx).await?;
+async fn finish(ids: &[i64], tx: Transaction) -> Result<()> {
+    upgrade::Entity::delete_many().filter(among(upgrade::Column::Id, ids.iter().copied())).exec(&tx).await?;
     tx.commit().await
 }
 
@@ -59,7 +70,7 @@ impl Server {
     /// Passwords that a wrong key encrypted would be lost, so the work waits for a key that opens the stored secrets.
     /// Where there are none to try it on, `is_own_key` decides.
     pub(crate) async fn finish_upgrade(&self, is_own_key: bool) -> Result<()> {
-        if sql("SELECT id FROM upgrades LIMIT 1").optional::<i64>(&self.db).await?.is_none() {
+        if !upgrade::Entity::find().exists(&self.db).await? {
             return Ok(());
         }
         if !self.key_fits().await?.unwrap_or(is_own_key) {
@@ -72,10 +83,11 @@ impl Server {
         while let Some(ids) = self.next_upgrades(Task::SealVersion, DOCUMENTS_PER_READ).await? {
             self.seal_versions(&ids).await?;
         }
-        for (task, table) in [(Task::SealSchedule, "schedules"), (Task::SealRun, "runs")] {
-            while let Some(ids) = self.next_upgrades(task, ROWS_PER_WRITE).await? {
-                self.seal_params(table, &ids).await?;
-            }
+        while let Some(ids) = self.next_upgrades(Task::SealSchedule, ROWS_PER_WRITE).await? {
+            self.seal_params::<schedule::Entity>(schedule::Column::Id, schedule::Column::Params, &ids).await?;
+        }
+        while let Some(ids) = self.next_upgrades(Task::SealRun, ROWS_PER_WRITE).await? {
+            self.seal_params::<run::Entity>(run::Column::Id, run::Column::Params, &ids).await?;
         }
         if let Some(ids) = self.next_upgrades(Task::Compact, 1).await? {
             match self.db.erase_free_space().await {
@@ -90,40 +102,39 @@ impl Server {
 
     /// None if the repository has no secret to try the key on.
     async fn key_fits(&self) -> Result<Option<bool>> {
-        let sources = [
-            "versions JOIN documents ON id = document_id WHERE kind = 'shared' ORDER BY created_at DESC",
-            "variables WHERE secret = 1 ORDER BY id DESC",
-            "channels",
-            "followed",
-            "settings WHERE name = 'providers'",
-        ];
-        let mut samples: Vec<Vec<u8>> = Vec::new();
-        for source in sources {
-            samples
-                .extend(sql(format!("SELECT content FROM {source} LIMIT {SAMPLES}")).all::<Vec<u8>>(&self.db).await?);
-        }
+        let shared = version::Entity::find()
+            .inner_join(document::Entity)
+            .filter(document::Column::Kind.eq(Kind::Shared))
+            .order_by_desc(version::Column::CreatedAt);
+        let secrets =
+            variable::Entity::find().filter(variable::Column::Secret.eq(true)).order_by_desc(variable::Column::Id);
+        let mut samples: Vec<Vec<u8>> = shared.limit(SAMPLES).values_of(version::Column::Content).all(&self.db).await?;
+        samples.extend(secrets.limit(SAMPLES).all(&self.db).await?.into_iter().map(|variable| variable.content));
+        samples.extend(self.sealed_settings().await?.into_iter().map(|(_, sealed)| sealed));
         Ok((!samples.is_empty()).then(|| samples.iter().any(|sealed| self.key.open(sealed).is_ok())))
     }
 
-    /// The ids of some rows of `upgrades`, as a list for SQL.
-    async fn next_upgrades(&self, task: Task, most: usize) -> Result<Option<String>> {
-        let query = sql("SELECT id FROM upgrades WHERE task = ? ORDER BY id LIMIT ?").bind(task).bind(most as i64);
-        let ids: Vec<i64> = query.all(&self.db).await?;
-        Ok((!ids.is_empty()).then(|| id_list(ids)))
+    /// The ids of some rows of `upgrades`; none when the task is done.
+    async fn next_upgrades(&self, task: Task, most: usize) -> Result<Option<Vec<i64>>> {
+        let left = upgrade::Entity::find().filter(upgrade::Column::Task.eq(task)).order_by_asc(upgrade::Column::Id);
+        let ids = left.limit(most as u64).values_of(upgrade::Column::Id).all(&self.db).await?;
+        Ok(Some(ids).filter(|ids| !ids.is_empty()))
     }
 
     /// One statement reads the list and the versions, so none is met that another process has just sealed.
-    async fn old_versions(&self, ids: &str) -> Result<Vec<OldVersion>> {
-        let query = sql(format!(
-            "SELECT document_id, v.number, path, sha256, content FROM upgrades u \
-             JOIN versions v ON document_id = row_id AND v.number = u.number JOIN documents d ON d.id = row_id \
-             WHERE u.id IN ({ids})"
-        ));
-        query.all(&self.db).await
+    async fn old_versions(&self, ids: &[i64]) -> Result<Vec<OldVersion>> {
+        let to_version = upgrade::Entity::belongs_to(version::Entity)
+            .from((upgrade::Column::RowId, upgrade::Column::Number))
+            .to((version::Column::DocumentId, version::Column::Number));
+        let versions = upgrade::Entity::find()
+            .join(JoinType::InnerJoin, to_version.into())
+            .join(JoinType::InnerJoin, version::Relation::Document.def())
+            .filter(among(upgrade::Column::Id, ids.iter().copied()));
+        Ok(versions.into_partial_model().all(&self.db).await?)
     }
 
     /// The slaves that were there before the upgrade go on getting secrets.
-    async fn trust_slaves(&self, ids: &str) -> Result<()> {
+    async fn trust_slaves(&self, ids: &[i64]) -> Result<()> {
         let versions = self.old_versions(ids).await?;
         let server = self.clone();
         let hosts = blocking(move || {
@@ -136,12 +147,12 @@ impl Server {
             Ok(hosts)
         });
         let hosts = hosts.await?;
-        let mut tx = self.db.lock(Lock::Settings).await?;
-        TrustedNetworks::add(hosts, &mut tx).await?;
+        let tx = self.db.lock(Lock::Settings).await?;
+        TrustedNetworks::add(hosts, &tx).await?;
         finish(ids, tx).await
     }
 
-    async fn seal_versions(&self, ids: &str) -> Result<()> {
+    async fn seal_versions(&self, ids: &[i64]) -> Result<()> {
         let versions = self.old_versions(ids).await?;
         let key = self.key.clone();
         let changed = blocking(move || {
@@ -152,25 +163,41 @@ impl Server {
             Ok(changed)
         });
         let changed = changed.await?;
-        let mut tx = self.db.lock(Lock::Repository).await?;
+        let tx = self.db.lock(Lock::Repository).await?;
         for (OldVersion { document_id, number, sha256, content, .. }, keyed_hash) in changed {
-            let update = sql("UPDATE versions SET content = ?, sha256 = ? WHERE document_id = ? AND number = ?");
-            update.bind(content.as_slice()).bind(&keyed_hash).bind(document_id).bind(number).execute(&mut tx).await?;
-            let update = sql("UPDATE imports SET sha256 = ? WHERE sha256 = ?");
-            update.bind(keyed_hash).bind(sha256).execute(&mut tx).await?;
+            version::Entity::update_many()
+                .set(version::ActiveModel {
+                    content: Set(content),
+                    sha256: Set(keyed_hash.clone()),
+                    ..Default::default()
+                })
+                .filter(version::Column::DocumentId.eq(document_id))
+                .filter(version::Column::Number.eq(number))
+                .exec(&tx)
+                .await?;
+            imported::Entity::update_many()
+                .set(imported::ActiveModel { sha256: Set(keyed_hash), ..Default::default() })
+                .filter(imported::Column::Sha256.eq(sha256))
+                .exec(&tx)
+                .await?;
         }
         finish(ids, tx).await
     }
 
-    async fn seal_params(&self, table: &str, ids: &str) -> Result<()> {
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let query =
-            format!("SELECT t.id, params FROM upgrades u JOIN {table} t ON t.id = row_id WHERE u.id IN ({ids})");
-        for (id, params) in sql(query).all::<(i64, Params)>(&mut tx).await? {
+    /// For the table of schedules, or that of runs.
+    async fn seal_params<E: EntityTrait>(
+        &self,
+        id_column: E::Column,
+        params_column: E::Column,
+        ids: &[i64],
+    ) -> Result<()> {
+        let tx = self.db.lock(Lock::Dispatch).await?;
+        let listed = upgrade::Entity::find().filter(among(upgrade::Column::Id, ids.iter().copied()));
+        let rows = E::find().filter(id_column.in_subquery(listed.subquery_of(upgrade::Column::RowId)));
+        for (id, params) in rows.pairs_of::<i64, Params>(id_column, params_column).all(&tx).await? {
             let sealed = params.sealed(&self.key)?;
-            if sealed.0 != params.0 {
-                let update = sql(format!("UPDATE {table} SET params = ? WHERE id = ?"));
-                update.bind(sealed).bind(id).execute(&mut tx).await?;
+            if sealed != params {
+                E::update_many().col_expr(params_column, sealed.into()).filter(id_column.eq(id)).exec(&tx).await?;
             }
         }
         finish(ids, tx).await

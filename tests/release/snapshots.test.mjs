@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import test from "node:test";
+import { DOCUMENT, inputsOf } from "../support/openapi.mjs";
 import { BINARY, Site } from "../support/server.mjs";
 
 function assertSnapshot(name, text) {
@@ -26,5 +27,25 @@ test("the command line is as in its snapshot", () => {
 
 test("the OpenAPI document is as in its snapshot", async (t) => {
   const server = await new Site(t).serve();
-  assertSnapshot("openapi.json", `${JSON.stringify(await server.get("/openapi.json"), null, 2)}\n`);
+  assertSnapshot("openapi.json", `${JSON.stringify(JSON.parse(await server.text("/openapi.json")), null, 2)}\n`);
+});
+
+test("every operation has a named reply, and every name in the document is defined", () => {
+  for (const [path, methods] of Object.entries(DOCUMENT.paths)) {
+    for (const [method, { responses }] of Object.entries(methods)) {
+      const [{ schema }] = Object.values(responses[200].content);
+      assert.ok(schema.$ref, `${method} ${path}`);
+    }
+  }
+  for (const [, name] of JSON.stringify(DOCUMENT).matchAll(/"#\/components\/schemas\/([^"]+)"/g)) {
+    assert.ok(DOCUMENT.components.schemas[name], name);
+  }
+});
+
+// The list is never written anew, so that a route or a field cannot go unnoticed in the diff of the snapshot.
+test("every route and field that programs may use is still there", () => {
+  const promised = readFileSync(new URL("snapshots/promised-api.txt", import.meta.url), "utf8");
+  const present = new Set(inputsOf(DOCUMENT));
+  const gone = promised.split("\n").filter((line) => line && !present.has(line));
+  assert.deepEqual(gone, []);
 });

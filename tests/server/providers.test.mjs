@@ -126,6 +126,8 @@ test("a token follows its user's entry in LDAP, and outlasts an outage for a whi
   assert.match(await other.refusal("GET", "/tokens"), /^401/);
 });
 
+const ACCESS = { access_token: "acce55", token_type: "Bearer" };
+
 /** Checks the client and PKCE as a provider must. `spoil` changes the ID token that it gives. */
 async function provider(site) {
   const keys = () => generateKeyPairSync("rsa", { modulusLength: 2048 });
@@ -142,8 +144,14 @@ async function provider(site) {
       authorization_endpoint: `${issuer}/auth`,
       token_endpoint: `${issuer}/token`,
       jwks_uri: `${issuer}/keys`,
+      userinfo_endpoint: `${issuer}/me`,
+      response_types_supported: ["code"],
+      subject_types_supported: ["public"],
+      id_token_signing_alg_values_supported: ["RS256"],
       token_endpoint_auth_methods_supported: [state.method],
     }),
+    "/me": ({ headers }, response) =>
+      headers.authorization === `Bearer ${ACCESS.access_token}` ? state.userInfo : response.writeHead(401).end(),
     "/keys": () => ({ keys: [{ ...state.own.publicKey.export({ format: "jwk" }), kid: "1" }] }),
     "/auth": ({ address }, response) => {
       state.asked = Object.fromEntries(address.searchParams);
@@ -164,7 +172,7 @@ async function provider(site) {
       if (form.get("grant_type") === "refresh_token") {
         if (state.isDown) return response.writeHead(503).end();
         const isValid = form.get("refresh_token") === state.refreshToken;
-        return isValid ? { refresh_token: renew() } : response.writeHead(400).end('{"error": "invalid_grant"}');
+        return isValid ? { ...ACCESS, refresh_token: renew() } : response.writeHead(400).end('{"error": "invalid_grant"}');
       }
       const challenge = createHash("sha256").update(form.get("code_verifier")).digest("base64url");
       if (challenge !== state.asked.code_challenge || form.get("code") !== "c0de") return response.writeHead(400).end();
@@ -172,11 +180,13 @@ async function provider(site) {
         iss: issuer,
         aud: "samovar",
         sub: "42",
+        iat: Math.round(Date.now() / 1000),
         exp: Math.round(Date.now() / 1000) + 600,
         nonce: state.asked.nonce,
       };
       const text = `${part({ alg: "RS256", kid: "1" })}.${part({ ...own, preferred_username: "梅", groups: ["ops"], ...state.spoil })}`;
       return {
+        ...ACCESS,
         refresh_token: state.spoil.refreshes === false ? undefined : renew(),
         id_token: `${text}.${sign("sha256", Buffer.from(text), state[state.spoil.key ?? "own"].privateKey).toString("base64url")}`,
       };
@@ -224,6 +234,23 @@ test("someone from an OpenID provider logs in, and no spoilt answer does", async
   await useSecret("");
   assert.match(await (await arrive({})).text(), /invalid_client/);
   openid.method = "none";
+  assert.ok(await logIn({}));
+});
+
+test("a name and groups that the ID token lacks come from UserInfo, if that is about the same person", async (t) => {
+  const { server, openid, logIn } = await withOpenId(t);
+  const bare = { preferred_username: undefined, groups: undefined };
+  openid.userInfo = { sub: "43", preferred_username: "兰", groups: ["ops"] };
+  assert.equal(await logIn(bare), undefined);
+  openid.userInfo.sub = "42";
+  assert.equal((await server.withToken(await logIn(bare)).run("/ok.kjb")).started_by, "兰");
+});
+
+test("an issuer is found with or without its last slash", async (t) => {
+  const { server, openid, logIn } = await withOpenId(t);
+  await server.put("/providers", {
+    openid: { issuer: `${openid.issuer}/`, client_id: "samovar", client_secret: "s3+cret=" },
+  });
   assert.ok(await logIn({}));
 });
 

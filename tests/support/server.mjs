@@ -10,6 +10,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { assertDescribed } from "./openapi.mjs";
 
 export const PASSWORD = "correct horse 电池";
 export const DATABASES = ["sqlite", "postgres", "mysql"];
@@ -241,6 +242,7 @@ class Server {
     const response = await this.request(method, path, content);
     const reply = await response.json();
     assert.equal(response.status, 200, `${method} ${path}: ${reply.error}`);
+    assertDescribed(method, path, reply);
     return reply;
   }
 

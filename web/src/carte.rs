@@ -18,28 +18,34 @@ use samovar_runtime::{Counts, Outcome};
 use samovar_server::consent::Consent;
 use samovar_server::jobs::JobFilter;
 use samovar_server::runs::{self, NewRun, Run, RunFilter, RunOptions, StepProgress};
-use samovar_server::{Error, RepoPath, Result, Server, Session};
+use samovar_server::{Anonymous, Error, RepoPath, Result, Session};
 
 use crate::failure::Failure;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
-pub(crate) fn endpoints(carte: Carte) -> MethodRouter<Server> {
-    any(async move |State(server): State<Server>, ConnectInfo(client): ConnectInfo<SocketAddr>, request: Request| {
-        let (name, password) =
-            Call::login(request.headers()).ok_or_else(|| refusal(Error::NotLoggedIn).into_response())?;
-        let session =
-            server.authenticate_once(&name, &password, client.ip()).await.map_err(|it| refusal(it).into_response())?;
-        let call = Call::read(request).await?;
-        let typed = Vec::from_iter(named_path(&call).ok());
-        let caller = session.clone();
-        // A start goes on to its end although its caller hangs up.
-        let answered = tokio::spawn(async move { answer(call, &session, &carte).await }).await;
-        Ok::<_, Response>(match answered.unwrap_or_else(|panic| Err(Error::Internal(panic.to_string()))) {
-            Ok(reply) => reply,
-            Err(error) => refusal(Failure::from(error).for_reader(&caller, &typed).await),
-        })
-    })
+pub(crate) fn endpoints(carte: Carte) -> MethodRouter<Anonymous> {
+    any(
+        async move |State(anonymous): State<Anonymous>,
+                    ConnectInfo(client): ConnectInfo<SocketAddr>,
+                    request: Request| {
+            let (name, password) =
+                Call::login(request.headers()).ok_or_else(|| refusal(Error::NotLoggedIn).into_response())?;
+            let session = anonymous
+                .authenticate_once(&name, &password, client.ip())
+                .await
+                .map_err(|it| refusal(it).into_response())?;
+            let call = Call::read(request).await?;
+            let typed = Vec::from_iter(named_path(&call).ok());
+            let caller = session.clone();
+            // A start goes on to its end although its caller hangs up.
+            let answered = tokio::spawn(async move { answer(call, &session, &carte).await }).await;
+            Ok::<_, Response>(match answered.unwrap_or_else(|panic| Err(Error::Internal(panic.to_string()))) {
+                Ok(reply) => reply,
+                Err(error) => refusal(Failure::for_reader(Failure::from(error), &caller, &typed).await),
+            })
+        },
+    )
 }
 
 fn refusal(failure: impl Into<Failure>) -> Reply {
@@ -61,7 +67,8 @@ async fn answer(call: Call, session: &Session, carte: &Carte) -> Result<Reply> {
     let kind = kind_of(&call);
     match call.endpoint.as_str() {
         "status" => {
-            let listed: Vec<Status> = session.runs(&RunFilter::default()).await?.iter().rev().map(brief).collect();
+            let listed: Vec<Status> =
+                session.runs().runs(&RunFilter::default()).await?.iter().rev().map(brief).collect();
             return Ok(if session.is_admin() { carte.status(&call, listed) } else { carte.status_of(&call, &listed) });
         }
         "executeTrans" => return to_the_end(start(&call, session).await?, session).await,
@@ -79,14 +86,14 @@ async fn answer(call: Call, session: &Session, carte: &Carte) -> Result<Reply> {
             let registration = Registration::read(&call.body)
                 .map_err(|error| Error::Invalid { field: "the body", cause: error.to_string() });
             session.require_admin()?;
-            session.register_slave(&registration?).await?;
+            session.slaves().register_slave(&registration?).await?;
         }
         "stopCarte" => {
             return Ok(Reply::refusal(StatusCode::FORBIDDEN, "this server also schedules; stop its service instead"));
         }
         _ => {}
     }
-    session.admit_to_carte(&call.endpoint).await?;
+    session.slaves().admit_to_carte(&call.endpoint).await?;
     Ok(carte.answer_apart(move |carte| carte.answer(&call)).await)
 }
 
@@ -95,12 +102,12 @@ async fn start(call: &Call, session: &Session) -> Result<i64> {
     let values = call.other_pairs().map(|(name, value)| (name, value.into())).collect();
     let params = Some(values).try_into().map_err(|cause| Error::Invalid { field: "a parameter", cause })?;
     let options = RunOptions { level: call.get("level").parse().unwrap_or_default(), ..RunOptions::default() };
-    session.start_run(NewRun { path, params, now: false, options, confirm: Consent::default() }).await
+    session.runs().start_run(NewRun { path, params, now: false, options, confirm: Consent::default() }).await
 }
 
 async fn to_the_end(id: i64, session: &Session) -> Result<Reply> {
     loop {
-        let Run { status, error, .. } = session.run(id).await?;
+        let Run { status, error, .. } = session.runs().run(id).await?;
         match status {
             runs::Status::Succeeded => return Ok(Reply::new("text/plain", Vec::new())),
             _ if status.is_unfinished() => tokio::time::sleep(LOOK_EVERY).await,
@@ -116,12 +123,13 @@ async fn to_the_end(id: i64, session: &Session) -> Result<Reply> {
 
 /// A run's id is a number, and that of a posted object is not.
 async fn find(kind: Kind, call: &Call, session: &Session) -> Result<Option<Run>> {
-    let (id, name) = (call.get("id"), call.get("name"));
+    let id = call.get("id");
+    let name = call.get("name");
     if !id.is_empty() {
-        return if let Ok(id) = id.parse() { session.run(id).await.map(Some) } else { Ok(None) };
+        return if let Ok(id) = id.parse() { session.runs().run(id).await.map(Some) } else { Ok(None) };
     }
     let ending = format!("/{}", with_extension(kind, name.trim_start_matches('/')));
-    let mut jobs = session.jobs(&JobFilter { q: ending.clone(), ..JobFilter::default() }).await?.jobs;
+    let mut jobs = session.jobs().jobs(&JobFilter { q: ending.clone(), ..JobFilter::default() }).await?.jobs;
     jobs.retain(|job| {
         job.document.path.as_str().ends_with(&ending)
             && (!name.starts_with('/') || job.document.path.as_str() == ending)
@@ -140,11 +148,11 @@ async fn find(kind: Kind, call: &Call, session: &Session) -> Result<Option<Run>>
 async fn about_a_run(run: &Run, call: &Call, session: &Session) -> Result<Reply> {
     let verb = call.endpoint.trim_end_matches("Trans").trim_end_matches("Job");
     let done = match verb {
-        "stop" => session.stop_run(run.id).await.map(|()| "stop requested.")?,
+        "stop" => session.runs().stop_run(run.id).await.map(|()| "stop requested.")?,
         "pause" if run.status == runs::Status::Paused => {
-            session.pause_run(run.id, false).await.map(|()| ": resume requested.")?
+            session.runs().pause_run(run.id, false).await.map(|()| ": resume requested.")?
         }
-        "pause" => session.pause_run(run.id, true).await.map(|()| ": pause requested.")?,
+        "pause" => session.runs().pause_run(run.id, true).await.map(|()| ": pause requested.")?,
         "remove" => "stays in the history until its retention ends.",
         _ => return Ok(call.tell(&whole(run, call.number("from").ok().flatten().unwrap_or(0), session).await?)),
     };
@@ -166,8 +174,11 @@ fn brief(run: &Run) -> Status {
 
 /// The numbers of the log count its stored pieces.
 async fn whole(run: &Run, from: i64, session: &Session) -> Result<Status> {
-    let (status, progress, log) = (brief(run), session.progress(run.id).await?, session.log(run.id, from).await?);
-    let (success, errors) = (run.status == runs::Status::Succeeded, u64::from(run.status.is_failure()));
+    let status = brief(run);
+    let progress = session.runs().progress(run.id).await?;
+    let log = session.runs().log(run.id, from).await?;
+    let success = run.status == runs::Status::Succeeded;
+    let errors = u64::from(run.status.is_failure());
     let seconds = run.duration().unwrap_or_default().as_secs_f64();
     Ok(Status {
         steps: progress.steps.iter().filter(|step| step.part == 0).map(|step| step_status(step, seconds)).collect(),

@@ -11,6 +11,7 @@ use samovar_server::consent::Effect;
 use samovar_server::{Error, RepoPath, Session};
 use serde::Serialize;
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 
 use crate::language::Language;
 
@@ -22,7 +23,7 @@ pub(crate) enum Failure {
     Server(#[from] Error),
     /// The server's refusal, for a reader who may not see every path.
     #[error("{}", .1.redact(&.0.to_string()))]
-    Redacted(Box<Failure>, HiddenPaths),
+    Redacted(Arc<Failure>, HiddenPaths),
     #[error("the request cannot be read: {0}")]
     Malformed(String),
     #[error("the request did not come from one of this server's pages")]
@@ -35,20 +36,24 @@ pub(crate) enum Failure {
     Template(#[from] askama::Error),
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(crate) struct Refusal {
     error: String,
+    /// With the status 409: what the request would do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
     effects: Vec<ToldEffect>,
+    /// Repeat the request with it, to go on with these effects.
     #[serde(skip_serializing_if = "Option::is_none")]
     confirm: Option<String>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(PartialEq, Serialize, ToSchema)]
 struct ToldEffect {
-    /// Its `key` and `what`.
-    #[serde(flatten)]
-    effect: Value,
+    /// Names the kind of effect.
+    key: String,
+    /// The paths, names and numbers in it.
+    what: Value,
     text: String,
 }
 
@@ -62,9 +67,10 @@ impl Failure {
     }
 
     /// Every refusal of someone who is logged in passes here or through [`Self::hidden_paths`].
-    pub async fn for_reader(self, reader: &Session, typed: &[RepoPath]) -> Self {
-        match self.hidden_paths(reader, typed).await {
-            Ok(hidden) => Self::Redacted(self.into(), hidden),
+    pub async fn for_reader(failure: impl Into<Arc<Self>>, reader: &Session, typed: &[RepoPath]) -> Self {
+        let failure = failure.into();
+        match failure.hidden_paths(reader, typed).await {
+            Ok(hidden) => Self::Redacted(failure, hidden),
             Err(error) => error.into(),
         }
     }
@@ -107,7 +113,8 @@ impl Failure {
         };
         let told = |effect: &Effect| {
             let text = tell(effect, language.unwrap_or(Language::English));
-            ToldEffect { effect: json!(effect), text }
+            let parts = json!(effect);
+            ToldEffect { key: parts["key"].as_str().unwrap_or_default().into(), what: parts["what"].clone(), text }
         };
         Refusal { error, effects: question.effects.iter().map(told).collect(), confirm: Some(question.confirm.clone()) }
     }
@@ -128,9 +135,9 @@ impl Failure {
 impl Refusal {
     /// Effects that differed only in hidden paths are told once.
     fn with_redacted_effects(mut self, hidden: &HiddenPaths, language: Option<Language>) -> Self {
-        for ToldEffect { mut effect, text } in std::mem::take(&mut self.effects) {
-            redact_strings(&mut effect, hidden);
-            let told = ToldEffect { effect, text: redact(&text, hidden, language.unwrap_or(Language::English)) };
+        for ToldEffect { key, mut what, text } in std::mem::take(&mut self.effects) {
+            redact_strings(&mut what, hidden);
+            let told = ToldEffect { key, what, text: redact(&text, hidden, language.unwrap_or(Language::English)) };
             if !self.effects.contains(&told) {
                 self.effects.push(told);
             }
@@ -208,10 +215,14 @@ impl IntoResponse for Failure {
     }
 }
 
+pub(crate) fn take_failure(response: &mut Response) -> Option<Arc<Failure>> {
+    response.extensions_mut().remove()
+}
+
 /// The failure behind a response, with axum's own plain refusals made into one.
 pub(crate) async fn failure_of(response: &mut Response) -> Option<Arc<Failure>> {
-    if let Some(failure) = response.extensions().get::<Arc<Failure>>() {
-        return Some(failure.clone());
+    if let Some(failure) = take_failure(response) {
+        return Some(failure);
     }
     let plain = response.headers().get("content-type").is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
     if !response.status().is_client_error() || !plain {

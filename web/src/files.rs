@@ -5,6 +5,7 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use samovar_server::subjects::{Repository, Transfer};
 use samovar_server::transfer::{Bundle, Import, Imported, limits};
 use samovar_server::{Error, RepoPath, Result, Role, Session};
 
@@ -57,18 +58,16 @@ impl Upload {
 
     pub async fn save(request: Request, session: &Session) -> Reply<Imported> {
         // Nothing is read or unpacked for someone who may save nowhere.
-        if !session.may_somewhere(Role::Editor) {
-            session.require(Role::Editor, &RepoPath::root())?;
-        }
+        session.require_somewhere(Role::Editor)?;
         let Self { files, to, message, publish, keeps_existing, has_unnamed_file } = Self::of(request).await?;
         if has_unnamed_file {
             return Err(Failure::Malformed("a file's name is missing or is not UTF-8; put the file in a zip".into()));
         }
         let to = RepoPath::new(to.trim())?;
         let import = Import { to: to.clone(), message: &message, publish, replace: !keeps_existing };
-        match session.import(Bundle::of_uploads(files).await?, import).await {
+        match session.transfer().import(Bundle::of_uploads(files).await?, import).await {
             Ok(imported) => Ok(imported),
-            Err(error) => Err(Failure::from(error).for_reader(session, &[to]).await),
+            Err(error) => Err(Failure::for_reader(Failure::from(error), session, &[to]).await),
         }
     }
 }
@@ -77,17 +76,20 @@ fn too_large() -> Failure {
     Error::too_large("the upload", limits::UPLOAD_BYTES).into()
 }
 
-pub(crate) async fn download(session: &Session, Download { path, version, secrets }: Download) -> Result<Response> {
+pub(crate) async fn download(
+    repository: &Repository,
+    Download { path, version, secrets }: Download,
+) -> Result<Response> {
     let content = match secrets {
-        true => session.content_with_secrets(&path, version).await?,
-        false => session.content(&path, version).await?,
+        true => repository.content_with_secrets(&path, version).await?,
+        false => repository.content(&path, version).await?,
     };
     Ok(attachment(path.name(), content))
 }
 
-pub(crate) async fn download_zip(session: &Session, Download { path, secrets, .. }: Download) -> Result<Response> {
+pub(crate) async fn download_zip(transfer: &Transfer, Download { path, secrets, .. }: Download) -> Result<Response> {
     let name = if path.name().is_empty() { "repository" } else { path.name() };
-    Ok(attachment(&format!("{name}.zip"), session.export_zip(&path, secrets).await?))
+    Ok(attachment(&format!("{name}.zip"), transfer.export_zip(&path, secrets).await?))
 }
 
 /// Never shown in the browser, whatever it holds.

@@ -5,6 +5,7 @@
 mod api;
 mod assets;
 mod carte;
+mod extract;
 mod failure;
 mod files;
 mod language;
@@ -24,7 +25,7 @@ use axum::routing::{MethodRouter, get};
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use samovar_carte::server::{Tls, serve_connections, tune_accepted};
-use samovar_server::{Network, Server};
+use samovar_server::{Anonymous, Network};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tower_http::compression::CompressionLayer;
@@ -67,9 +68,9 @@ impl Default for Site {
     }
 }
 
-type Routes = Vec<(&'static str, MethodRouter<Server>)>;
+type Routes = Vec<(&'static str, MethodRouter<Anonymous>)>;
 
-fn router_of(routes: Routes) -> Router<Server> {
+fn router_of(routes: Routes) -> Router<Anonymous> {
     routes.into_iter().fold(Router::new(), |router, (path, handler)| router.route(path, handler))
 }
 
@@ -80,17 +81,18 @@ fn outer_routes() -> Routes {
 }
 
 /// Answers requests until the future is dropped.
-pub async fn serve(server: Server, listener: TcpListener, site: Site) {
-    let (tls, site) = (site.tls.clone(), Arc::new(site));
+pub async fn serve(anonymous: Anonymous, listener: TcpListener, site: Site) {
+    let tls = site.tls.clone();
+    let site = Arc::new(site);
     let as_carte = site.carte.clone().map(|carte| ("/kettle/{*endpoint}", carte::endpoints(carte)));
     let inner = router_of(outer_routes())
-        .nest("/api/v1", api::router())
-        .merge(pages::router(&server))
+        .nest("/api/v1", api::router(&anonymous))
+        .merge(pages::router(&anonymous))
         .layer(middleware::from_fn_with_state(rate::Rate::new(site.max_requests), rate::limit))
         // Kettle's clients take a refused poll for a failed run, so their calls are not counted.
         .merge(router_of(Vec::from_iter(as_carte)));
     let router = Router::new()
-        .fallback_service(inner.with_state(server))
+        .fallback_service(inner.with_state(anonymous))
         .layer(middleware::map_request_with_state(site, enter_site))
         .layer(middleware::map_response(with_default_headers))
         .layer(CompressionLayer::new().quality(tower_http::CompressionLevel::Fastest));
@@ -115,8 +117,8 @@ async fn enter_site(State(site): State<Arc<Site>>, mut request: Request) -> Requ
     request
 }
 
-async fn health(State(server): State<Server>) -> Reply<Json<Value>> {
-    server.ping().await?;
+async fn health(State(anonymous): State<Anonymous>) -> Reply<Json<Value>> {
+    anonymous.ping().await?;
     Ok(Json(json!({ "status": "ok" })))
 }
 

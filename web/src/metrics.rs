@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
-use samovar_server::Server;
+use samovar_server::Anonymous;
 use samovar_server::overview::{Standing, repository_statements};
 use samovar_server::runs::Status;
 
@@ -22,12 +22,13 @@ fn labels(pairs: &[(&str, &str)]) -> String {
     format!("{{{}}}", pairs.join(","))
 }
 
-pub(crate) async fn show(State(server): State<Server>, headers: HeaderMap) -> Reply {
-    let session = crate::api::authenticate(&server, &headers).await?;
-    let (totals, hours, jobs) = tokio::try_join!(session.totals(), session.hours(), session.standings())?;
-    let warnings = session.warnings().await?;
+pub(crate) async fn show(State(anonymous): State<Anonymous>, headers: HeaderMap) -> Reply {
+    let session = crate::api::authenticate(&anonymous, &headers).await?;
+    let dashboard = session.dashboard();
+    let (totals, hours, jobs) = tokio::try_join!(dashboard.totals(), dashboard.hours(), dashboard.standings())?;
+    let warnings = session.runs().warnings().await?;
     let warnings = warnings.iter().map(|job| (labels(&[("path", job.path.as_str()), ("name", &job.name)]), job.total));
-    let one = |name, help, value| family(name, help, [(String::new(), value)]);
+    let one = |name, help, value: u64| family(name, help, [(String::new(), value as i64)]);
     let each_job = |name, help, value: fn(&Standing) -> i64| {
         family(name, help, jobs.iter().map(|job| (labels(&[("path", job.path.as_str())]), value(job))))
     };
@@ -54,7 +55,7 @@ pub(crate) async fn show(State(server): State<Server>, headers: HeaderMap) -> Re
         one(
             "repository_statements_total",
             "Statements that this process has sent to the repository.",
-            repository_statements() as i64,
+            repository_statements(),
         ),
     ];
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.concat()).into_response())

@@ -57,8 +57,10 @@ mod tests {
 
     #[test]
     fn each_client_has_its_own_count_for_one_second() {
-        let (rate, now) = (Rate::new(NonZeroU32::new(2).unwrap()), Instant::now());
-        let (one, other) = (IpAddr::from([127, 0, 0, 1]), IpAddr::from([127, 0, 0, 2]));
+        let rate = Rate::new(NonZeroU32::new(2).unwrap());
+        let now = Instant::now();
+        let one = IpAddr::from([127, 0, 0, 1]);
+        let other = IpAddr::from([127, 0, 0, 2]);
         assert!(rate.admits(one, now + Duration::from_secs(1)));
         let later = now + Duration::from_millis(1500);
         assert_eq!([one, one, other].map(|client| rate.admits(client, later)), [true, false, true]);

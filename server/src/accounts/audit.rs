@@ -2,26 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
-use crate::db::{On, Transaction, cells, insert_rows, record, sql};
+use crate::db::prelude::*;
+use crate::entities::audit;
+use crate::subjects::Audit;
 use crate::transfer::Saved;
 use crate::{RepoPath, Result, Role, Session, Time};
 
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Change {
-        pub id: i64,
-        pub made_at: Time,
-        pub who: String,
-        pub action: String,
-        pub path: RepoPath,
-        pub detail: String,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "audit::Entity")]
+pub struct Change {
+    pub id: i64,
+    pub made_at: Time,
+    pub who: String,
+    pub action: String,
+    pub path: RepoPath,
+    pub detail: String,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(default)]
 pub struct AuditFilter {
     /// Text in the path.
@@ -36,42 +37,55 @@ impl AuditFilter {
     pub const PAGE_SIZE: usize = 100;
 }
 
+fn record_of(who: &str, action: &str, path: &RepoPath, detail: String) -> audit::ActiveModel {
+    audit::ActiveModel {
+        made_at: Set(Time::now()),
+        who: Set(who.into()),
+        action: Set(action.into()),
+        path: Set(path.clone()),
+        detail: Set(detail),
+        ..Default::default()
+    }
+}
+
 pub(crate) async fn record_change(
     who: &str,
     action: &str,
     path: &RepoPath,
     detail: String,
-    on: impl Into<On<'_>>,
+    on: &impl ConnectionTrait,
 ) -> Result<()> {
-    let insert = sql("INSERT INTO audit (made_at, who, action, path, detail) VALUES (?, ?, ?, ?, ?)");
-    insert.bind(Time::now()).bind(who).bind(action).bind(path).bind(detail).execute(on).await.map(drop)
+    insert_all(audit::Entity, vec![record_of(who, action, path, detail)], on).await
 }
 
-impl Session {
+impl Audit {
     /// Newest first, for the folders that the user administers.
-    pub async fn audit(&self, filter: &AuditFilter) -> Result<Vec<Change>> {
-        self.require_some_admin()?;
-        let mut changes: Vec<Change> = sql(format!("SELECT {} FROM audit WHERE 1 = 1", Change::COLUMNS))
-            .and_within("path", self.folders(Role::Admin))
-            .and_contains("LOWER(path)", &filter.q)
-            .and_contains("LOWER(who)", &filter.who)
-            .and("id < ?", filter.before)
-            .then(" ORDER BY id DESC LIMIT ?")
-            .bind(AuditFilter::PAGE_SIZE as i64)
-            .all(&self.db)
+    pub async fn changes(&self, filter: &AuditFilter) -> Result<Vec<Change>> {
+        self.session.require_somewhere(Role::Admin)?;
+        let mut changes: Vec<Change> = audit::Entity::find()
+            .filter(in_folders(audit::Column::Path, self.session.folders(Role::Admin)))
+            .filter(holds_text(audit::Column::Path, &filter.q))
+            .filter(holds_text(audit::Column::Who, &filter.who))
+            .apply_if(filter.before, |query, id| query.filter(audit::Column::Id.lt(id)))
+            .order_by_desc(audit::Column::Id)
+            .limit(AuditFilter::PAGE_SIZE as u64)
+            .into_partial_model()
+            .all(&self.server.db)
             .await?;
-        let hidden = self.hidden_paths().await?;
+        let hidden = self.session.hidden_paths().await?;
         for change in &mut changes {
             change.detail = hidden.redact(&change.detail);
         }
         Ok(changes)
     }
+}
 
+impl Session {
     /// Like [`Self::commit`], with a record in each folder that was written to, so that its administrators see it.
     /// Without any file, the record is for the folder `to`.
     pub(crate) async fn commit_files(
         &self,
-        mut tx: Transaction,
+        tx: Transaction,
         action: &str,
         to: &RepoPath,
         files: &[&Saved],
@@ -81,13 +95,8 @@ impl Session {
             by_folder.entry(file.path.folder()).or_default().push(format!("{} v{}", file.path, file.version));
         }
         let (last_folder, last_files) = by_folder.pop_last().unwrap_or_else(|| (to.clone(), Vec::new()));
-        let now = Time::now();
-        let rows = by_folder.iter().map(|(folder, files)| cells![now, self.name(), action, folder, files.join(", ")]);
-        insert_rows(&mut tx, "audit (made_at, who, action, path, detail)", rows.collect()).await?;
+        let records = by_folder.iter().map(|(folder, files)| record_of(self.name(), action, folder, files.join(", ")));
+        insert_all(audit::Entity, records.collect(), &tx).await?;
         self.commit(tx, action, &last_folder, last_files.join(", ")).await
-    }
-
-    pub(super) fn require_some_admin(&self) -> Result<()> {
-        if self.may_somewhere(Role::Admin) { Ok(()) } else { self.require_admin() }
     }
 }

@@ -1,116 +1,155 @@
 //! Roles, granted to users and groups on folders.
 
-use schemars::JsonSchema;
+use sea_orm::PartialModelTrait;
+use sea_orm::sea_query::UnionType;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::users::KETTLE_GROUP;
+use super::users::{KETTLE_GROUP, id_of_user};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Database, Lock, On, Transaction, named, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, folder, grant, member, user};
 use crate::error::checked_name;
-use crate::{Error, RepoPath, Result, Role, Session};
-
-/// Whether the grant `g` reaches the user `u`.
-const REACHES: &str = "((holder_kind = 'user' AND holder = u.name) \
-     OR (holder_kind = 'group' AND holder IN (SELECT group_name FROM members WHERE user_id = u.id)))";
+use crate::named::named;
+use crate::subjects::Accounts;
+use crate::{Error, RepoPath, Result, Role};
 
 named! {
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum HolderKind { User = "user", Group = "group" }
 }
 
-record! {
-    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-    pub struct Grant {
-        #[serde(skip_deserializing)]
-        pub id: i64,
-        pub holder_kind: HolderKind,
-        /// The name of the user or group.
-        pub holder: String,
-        /// A folder; for the connect role also one connection, such as `/warehouse.kdb`.
-        pub path: RepoPath,
-        pub role: Role,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "grant::Entity")]
+pub struct Grant {
+    pub id: i64,
+    pub holder_kind: HolderKind,
+    /// The name of the user or group.
+    pub holder: String,
+    pub path: RepoPath,
+    pub role: Role,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct NewGrant {
-    #[serde(flatten)]
-    pub grant: Grant,
+    pub holder_kind: HolderKind,
+    /// The name of the user or group.
+    pub holder: String,
+    /// A folder; for the connect role also one connection, such as `/warehouse.kdb`.
+    pub path: RepoPath,
+    pub role: Role,
     #[serde(default)]
     pub confirm: Consent,
 }
 
-impl Grant {
-    fn summary(&self) -> String {
-        format!("{} {}: {}", self.holder_kind.as_str(), self.holder, self.role.as_str())
-    }
+/// A role that a user has, by a grant to them or to one of their groups.
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "grant::Entity")]
+pub(crate) struct UserRole {
+    #[sea_orm(from_expr = "user::Column::Id")]
+    pub user_id: i64,
+    pub path: RepoPath,
+    pub role: Role,
+}
+
+fn summary(holder_kind: HolderKind, holder: &str, role: Role) -> String {
+    format!("{holder_kind} {holder}: {role}")
+}
+
+/// The roles that meet a condition on the grant or on the user.
+pub(crate) async fn user_roles(condition: Condition, on: &impl ConnectionTrait) -> Result<Vec<UserRole>> {
+    let to_user = grant::Entity::belongs_to(user::Entity).from(grant::Column::Holder).to(user::Column::Name);
+    let to_group = grant::Entity::belongs_to(member::Entity).from(grant::Column::Holder).to(member::Column::GroupName);
+    let to_member = member::Entity::belongs_to(user::Entity).from(member::Column::UserId).to(user::Column::Id);
+    let of_users = grant::Entity::find()
+        .join(JoinType::InnerJoin, to_user.into())
+        .filter(grant::Column::HolderKind.eq(HolderKind::User));
+    let of_groups = grant::Entity::find()
+        .join(JoinType::InnerJoin, to_group.into())
+        .join(JoinType::InnerJoin, to_member.into())
+        .filter(grant::Column::HolderKind.eq(HolderKind::Group));
+    let [mut query, of_groups] =
+        [of_users, of_groups].map(|grants| UserRole::select_cols(grants.filter(condition.clone()).select_only()));
+    QueryTrait::query(&mut query).union(UnionType::All, of_groups.into_query());
+    Ok(query.into_model().all(on).await?)
 }
 
 pub(super) async fn roles_of(user_id: i64, db: &Database) -> Result<Vec<(RepoPath, Role)>> {
-    sql(format!("SELECT path, role FROM grants, users u WHERE u.id = ? AND {REACHES}")).bind(user_id).all(db).await
-}
-
-/// Each with its user's id.
-pub(crate) async fn all_roles(on: impl Into<On<'_>>) -> Result<Vec<(i64, RepoPath, Role)>> {
-    let of_users = "SELECT u.id, path, role FROM grants JOIN users u ON holder_kind = 'user' AND holder = u.name";
-    let of_groups =
-        "SELECT user_id, path, role FROM grants JOIN members ON holder_kind = 'group' AND holder = group_name";
-    sql(format!("{of_users} UNION ALL {of_groups}")).all(on).await
+    let roles = user_roles(all![user::Column::Id.eq(user_id)], db).await?;
+    Ok(roles.into_iter().map(|held| (held.path, held.role)).collect())
 }
 
 /// Needs the accounts' lock, and comes after the change.
-pub(super) async fn keep_an_admin(tx: &mut Transaction) -> Result<()> {
-    let admins = format!("FROM grants, users u WHERE role = 'admin' AND path = '/' AND disabled = 0 AND {REACHES}");
-    if sql(format!("SELECT COUNT(*) {admins}")).one::<i64>(tx).await? == 0 { Err(Error::LastAdmin) } else { Ok(()) }
+pub(super) async fn keep_an_admin(tx: &Transaction) -> Result<()> {
+    let is_admin = all![
+        grant::Column::Role.eq(Role::Admin),
+        grant::Column::Path.eq(RepoPath::root()),
+        user::Column::Disabled.eq(false)
+    ];
+    if user_roles(is_admin, tx).await?.is_empty() { Err(Error::LastAdmin) } else { Ok(()) }
 }
 
-impl Session {
+pub(super) async fn insert(grant: &NewGrant, holder: &str, tx: &Transaction) -> Result<i64> {
+    let row = grant::ActiveModel {
+        holder_kind: Set(grant.holder_kind),
+        holder: Set(holder.into()),
+        path: Set(grant.path.clone()),
+        role: Set(grant.role),
+        ..Default::default()
+    };
+    Ok(grant::Entity::insert(row).exec(tx).await?.last_insert_id)
+}
+
+impl Accounts {
     /// Those on the folders that the user administers.
     pub async fn grants(&self) -> Result<Vec<Grant>> {
-        self.require_some_admin()?;
-        let query = sql(format!("SELECT {} FROM grants WHERE 1 = 1", Grant::COLUMNS));
-        query.and_within("path", self.folders(Role::Admin)).then(" ORDER BY path, holder").all(&self.db).await
+        self.session.require_somewhere(Role::Admin)?;
+        let grants = grant::Entity::find()
+            .filter(in_folders(grant::Column::Path, self.session.folders(Role::Admin)))
+            .order_by_asc(grant::Column::Path)
+            .order_by_asc(grant::Column::Holder);
+        Ok(grants.into_partial_model().all(&self.server.db).await?)
     }
 
-    pub async fn grant(&self, NewGrant { grant, confirm }: &NewGrant) -> Result<i64> {
-        self.require(Role::Admin, &grant.path)?;
-        let holder = checked_name("holder", &grant.holder)?;
-        if !self.has_path(&grant.path).await? {
-            return Err(Error::NoDocument(grant.path.to_string()));
+    pub async fn grant(&self, new: &NewGrant) -> Result<i64> {
+        self.session.require(Role::Admin, &new.path)?;
+        let holder = checked_name("holder", &new.holder)?;
+        if !self.has_path(&new.path).await? {
+            return Err(Error::NoDocument(new.path.to_string()));
         }
-        if grant.holder_kind == HolderKind::Group {
-            confirm.require(self.effects_of_granting_to(holder).await?)?;
+        if new.holder_kind == HolderKind::Group {
+            new.confirm.require(self.effects_of_granting_to(holder).await?)?;
         }
-        let of_grant = |text| sql(text).bind(grant.holder_kind).bind(holder).bind(&grant.path).bind(grant.role);
-        let mut tx = self.db.lock(Lock::Accounts).await?;
-        let known = sql("SELECT id FROM users WHERE name = ?").bind(holder).optional::<i64>(&mut tx).await?;
-        if grant.holder_kind == HolderKind::User && known.is_none() {
+        let tx = self.server.db.lock(Lock::Accounts).await?;
+        if new.holder_kind == HolderKind::User && id_of_user(holder, &tx).await?.is_none() {
             return Err(Error::Missing(holder.into()));
         }
-        let same = "DELETE FROM grants WHERE holder_kind = ? AND holder = ? AND path = ? AND role = ?";
-        of_grant(same).execute(&mut tx).await?;
-        let id = of_grant("INSERT INTO grants (holder_kind, holder, path, role) VALUES (?, ?, ?, ?)")
-            .insert(&mut tx)
+        grant::Entity::delete_many()
+            .filter(grant::Column::HolderKind.eq(new.holder_kind))
+            .filter(grant::Column::Holder.eq(holder))
+            .filter(grant::Column::Path.eq(&new.path))
+            .filter(grant::Column::Role.eq(new.role))
+            .exec(&tx)
             .await?;
-        self.commit(tx, "grant.add", &grant.path, grant.summary()).await.map(|()| id)
+        let id = insert(new, holder, &tx).await?;
+        self.session.commit(tx, "grant.add", &new.path, summary(new.holder_kind, &new.holder, new.role)).await?;
+        Ok(id)
     }
 
     /// Whether it is a file or a folder.
     async fn has_path(&self, path: &RepoPath) -> Result<bool> {
-        for rows in ["documents WHERE binned = 0", "folders WHERE 1 = 1"] {
-            let first = sql(format!("SELECT path FROM {rows}")).and_within("path", [path]).then(" LIMIT 1");
-            if first.optional::<RepoPath>(&self.db).await?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(*path == RepoPath::root())
+        let files = document::live().filter(in_folders(document::Column::Path, [path]));
+        let folders = folder::Entity::find().filter(in_folders(folder::Column::Path, [path]));
+        Ok(*path == RepoPath::root() || files.exists(&self.server.db).await? || folders.exists(&self.server.db).await?)
     }
 
     /// A group without members is likely misspelt, unless a provider or an import from Kettle is still to fill it.
     async fn effects_of_granting_to(&self, group: &str) -> Result<Effects> {
         let mut effects = Effects::default();
-        let members = sql("SELECT COUNT(*) FROM members WHERE group_name = ?").bind(group);
-        if members.one::<i64>(&self.db).await? == 0 {
-            let providers = self.stored_providers().await?;
+        let members = member::Entity::find().filter(member::Column::GroupName.eq(group));
+        if !members.exists(&self.server.db).await? {
+            let providers = self.server.stored_providers().await?;
             let may_be_filled = group == KETTLE_GROUP || providers.ldap.is_some() || providers.openid.is_some();
             let risk = if may_be_filled { Risk::Expected } else { Risk::Surprising };
             effects.add(risk, Effect::GrantsToEmptyGroup(group.into()));
@@ -121,9 +160,11 @@ impl Session {
     pub async fn revoke(&self, id: i64) -> Result<()> {
         let grant = self.grants().await?.into_iter().find(|grant| grant.id == id);
         let grant = grant.ok_or_else(|| Error::Missing(format!("#{id}")))?;
-        let mut tx = self.db.lock(Lock::Accounts).await?;
-        sql("DELETE FROM grants WHERE id = ?").bind(id).execute(&mut tx).await?;
-        keep_an_admin(&mut tx).await?;
-        self.commit(tx, "grant.revoke", &grant.path, grant.summary()).await
+        let tx = self.server.db.lock(Lock::Accounts).await?;
+        grant::Entity::delete_by_id(id).exec(&tx).await?;
+        keep_an_admin(&tx).await?;
+        self.session
+            .commit(tx, "grant.revoke", &grant.path, summary(grant.holder_kind, &grant.holder, grant.role))
+            .await
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use ldap3::{LdapConnAsync, LdapConnSettings, LdapError, Scope, SearchEntry, ldap_escape};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::standing::Standing;
-use super::users::Outsider;
+use super::users::ExternalIdentity;
 use crate::settings::check_url;
 use crate::{Error, Result};
 
@@ -17,7 +17,7 @@ const INVALID_CREDENTIALS: u32 = 49;
 const ACCOUNT_FLAGS: &str = "userAccountControl";
 const ACCOUNT_DISABLED: u32 = 2;
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ldap {
     /// Such as `ldaps://directory.example.com`.
@@ -73,7 +73,7 @@ impl Ldap {
         parses("group_filter", self.group_filter.clone()).map(drop)
     }
 
-    pub(super) async fn identify(&self, name: &str, password: &str) -> Result<Outsider> {
+    pub(super) async fn identify(&self, name: &str, password: &str) -> Result<ExternalIdentity> {
         // A bind without a password is an anonymous one, and succeeds.
         if password.is_empty() {
             return Err(Error::WrongPassword);
@@ -88,22 +88,22 @@ impl Ldap {
             Ok(match &self.users_named(name, &mut ldap).await?[..] {
                 [] => Standing::Removed,
                 [user] if is_disabled(user) => Standing::Removed,
-                [user] => Standing::Listed(self.outsider(user, name, &mut ldap).await?.groups),
+                [user] => Standing::Listed(self.identity(user, name, &mut ldap).await?.groups),
                 _ => Standing::Unknown,
             })
         })
         .await
     }
 
-    async fn ask(&self, name: &str, password: &str) -> Result<Option<Outsider>, LdapError> {
+    async fn ask(&self, name: &str, password: &str) -> Result<Option<ExternalIdentity>, LdapError> {
         let mut ldap = self.connect().await?;
         let Ok([user]) = <[_; 1]>::try_from(self.users_named(name, &mut ldap).await?) else { return Ok(None) };
-        let outsider = self.outsider(&user, name, &mut ldap).await?;
+        let identity = self.identity(&user, name, &mut ldap).await?;
         let bound = ldap.simple_bind(&user.dn, password).await?;
         if bound.rc == INVALID_CREDENTIALS {
             return Ok(None);
         }
-        bound.success().map(|_| Some(outsider))
+        bound.success().map(|_| Some(identity))
     }
 
     /// As the account that searches.
@@ -120,11 +120,16 @@ impl Ldap {
         self.search(ldap, &filter, &[&self.name_attribute, ACCOUNT_FLAGS]).await
     }
 
-    async fn outsider(&self, user: &SearchEntry, typed: &str, ldap: &mut ldap3::Ldap) -> Result<Outsider, LdapError> {
+    async fn identity(
+        &self,
+        user: &SearchEntry,
+        typed: &str,
+        ldap: &mut ldap3::Ldap,
+    ) -> Result<ExternalIdentity, LdapError> {
         let name = first(user, &self.name_attribute).unwrap_or_else(|| typed.into());
         let filter = self.group_filter.replace("{dn}", &ldap_escape(&user.dn)).replace("{name}", &ldap_escape(&name));
         let groups = self.search(ldap, &filter, &["cn"]).await?.iter().filter_map(|group| first(group, "cn")).collect();
-        Ok(Outsider { subject: name.to_lowercase(), name, groups, refresh_token: None })
+        Ok(ExternalIdentity { subject: name.to_lowercase(), name, groups, refresh_token: None })
     }
 
     async fn search(

@@ -8,18 +8,19 @@ mod openid;
 mod passwords;
 mod providers;
 mod standing;
+#[cfg(test)]
+mod tests;
 mod users;
 mod visibility;
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 pub(crate) use audit::record_change;
 pub use audit::{AuditFilter, Change};
-pub(crate) use grants::all_roles;
+pub(crate) use grants::user_roles;
 pub use grants::{Grant, HolderKind, NewGrant};
 pub use ldap::Ldap;
-pub use logins::{NewToken, Token};
+pub use logins::{IssuedToken, NewToken, Token};
 pub use openid::OpenId;
 pub use passwords::MIN_PASSWORD_LENGTH;
 pub(crate) use passwords::Throttle;
@@ -27,11 +28,14 @@ pub use providers::Providers;
 pub use users::{Source, User, UserChange};
 pub use visibility::HiddenPaths;
 
-use crate::db::{Sql, Transaction, named};
+use crate::db::prelude::*;
+use crate::named::named;
 use crate::{Error, RepoPath, Result, Server};
 
 named! {
     /// Granted on a folder, for all below it too. Editing does not include running.
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Role {
         /// Sees documents, runs and logs.
         Viewer = "viewer",
@@ -60,19 +64,11 @@ struct Identity {
     roles: Vec<(RepoPath, Role)>,
 }
 
-/// The repository as one user may see and change it; cheap to clone.
+/// One user with their rights; cheap to clone. What they can do is in [`crate::subjects`].
 #[derive(Clone)]
 pub struct Session {
-    server: Server,
+    pub(crate) server: Server,
     who: Arc<Identity>,
-}
-
-impl Deref for Session {
-    type Target = Server;
-
-    fn deref(&self) -> &Server {
-        &self.server
-    }
 }
 
 impl Server {
@@ -123,26 +119,35 @@ impl Session {
         self.require(Role::Admin, &RepoPath::root())
     }
 
+    pub fn require_somewhere(&self, role: Role) -> Result<()> {
+        if self.may_somewhere(role) { Ok(()) } else { self.require(role, &RepoPath::root()) }
+    }
+
     fn folders(&self, role: Role) -> impl Iterator<Item = &RepoPath> {
         self.who.roles.iter().filter(move |(_, held)| held.includes(role)).map(|(folder, _)| folder)
     }
 
-    /// Narrows a query that has a `WHERE` to the paths in `column` that the user may see.
-    pub(crate) fn visible(&self, query: Sql, column: &str) -> Sql {
-        query.and_within(column, self.folders(Role::Viewer))
+    /// The condition that the user may see the path.
+    pub(crate) fn visible(&self, path: impl sea_orm::IntoSimpleExpr) -> Condition {
+        in_folders(path, self.folders(Role::Viewer))
     }
 
     /// Commits a change together with its audit record, and wakes the daemon.
     pub(crate) async fn commit(
         &self,
-        mut tx: Transaction,
+        tx: Transaction,
         action: &str,
         path: &RepoPath,
         detail: impl Into<String>,
     ) -> Result<()> {
-        record_change(self.name(), action, path, detail.into(), &mut tx).await?;
+        record_change(self.name(), action, path, detail.into(), &tx).await?;
         tx.commit().await?;
-        self.changed.notify_one();
+        self.server.changed.notify_one();
         Ok(())
+    }
+
+    /// Writes an audit record for an action that changes nothing else in the repository.
+    pub(crate) async fn record(&self, action: &str, path: &RepoPath, detail: impl Into<String>) -> Result<()> {
+        self.commit(self.server.db.begin().await?, action, path, detail).await
     }
 }

@@ -30,7 +30,8 @@ pub(super) async fn hash_new(password: &str) -> Result<String> {
 }
 
 pub(super) async fn hash(password: &str) -> Result<String> {
-    let (password, _turn) = (password.to_owned(), HASHING.acquire().await);
+    let password = password.to_owned();
+    let _turn = HASHING.acquire().await;
     blocking(move || Ok(Argon2::default().hash_password(password.as_bytes()).map_err(Error::internal)?.to_string()))
         .await
 }
@@ -38,7 +39,8 @@ pub(super) async fn hash(password: &str) -> Result<String> {
 /// Without a stored hash it takes as long, so that the time does not tell which names exist.
 pub(super) async fn verify(password: &str, stored: Option<String>) -> Result<()> {
     let Some(stored) = stored else { return hash(password).await.and(Err(Error::WrongPassword)) };
-    let (password, _turn) = (password.to_owned(), HASHING.acquire().await);
+    let password = password.to_owned();
+    let _turn = HASHING.acquire().await;
     blocking(move || {
         let stored = PasswordHash::new(&stored).map_err(Error::internal)?;
         Argon2::default().verify_password(password.as_bytes(), &stored).map_err(|_| Error::WrongPassword)

@@ -2,24 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::{grants, passwords};
-use crate::db::{Lock, Transaction, cells, insert_rows, named, record, sql};
+use super::logins::{end_logins, end_logins_and_tokens};
+use super::{HolderKind, NewGrant, grants, passwords};
+use crate::consent::Consent;
+use crate::db::prelude::*;
 use crate::disk::random_word;
+use crate::entities::{grant, member, user};
 use crate::error::checked_name;
-use crate::{Error, RepoPath, Result, Server, Session, Time};
+use crate::named::named;
+use crate::subjects::Accounts;
+use crate::{Error, RepoPath, Result, Role, Server, Time};
 
 /// The group of the users who came from a Kettle repository.
 pub(super) const KETTLE_GROUP: &str = "kettle";
 
 named! {
     /// Who checks a user's password.
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Source { Local = "local", Ldap = "ldap", OpenId = "openid" }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct User {
     pub name: String,
     pub source: Source,
@@ -28,7 +35,7 @@ pub struct User {
 }
 
 /// What is not given stays as it is.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserChange {
     pub name: String,
@@ -40,7 +47,7 @@ pub struct UserChange {
 }
 
 /// Someone for whom a provider vouches.
-pub(super) struct Outsider {
+pub(super) struct ExternalIdentity {
     /// The provider's lasting id for them.
     pub subject: String,
     pub name: String,
@@ -49,35 +56,46 @@ pub(super) struct Outsider {
     pub refresh_token: Option<String>,
 }
 
-record! {
-    struct Row { id: i64, name: String, source: Source, disabled: bool }
+pub(super) async fn id_of_user(name: &str, on: &impl ConnectionTrait) -> Result<Option<i64>> {
+    Ok(user::Entity::find().filter(user::Column::Name.eq(name)).values_of(user::Column::Id).one(on).await?)
 }
 
-async fn insert(name: &str, source: Source, subject: Option<&str>, tx: &mut Transaction) -> Result<i64> {
+async fn insert(name: &str, source: Source, subject: Option<&str>, tx: &Transaction) -> Result<i64> {
     let name = checked_name("name", name)?;
-    if sql("SELECT id FROM users WHERE name = ?").bind(name).optional::<i64>(&mut *tx).await?.is_some() {
+    if id_of_user(name, tx).await?.is_some() {
         return Err(Error::Exists(name.into()));
     }
-    let insert = sql("INSERT INTO users (name, source, subject, created_at) VALUES (?, ?, ?, ?)");
-    insert.bind(name).bind(source).bind(subject).bind(Time::now()).insert(tx).await
+    let row = user::ActiveModel {
+        name: Set(name.into()),
+        source: Set(source),
+        subject: Set(subject.map(String::from)),
+        created_at: Set(Time::now()),
+        ..Default::default()
+    };
+    Ok(user::Entity::insert(row).exec(tx).await?.last_insert_id)
 }
 
-async fn set_password(id: i64, hash: String, tx: &mut Transaction) -> Result<()> {
-    let update = sql("UPDATE users SET password_hash = ? WHERE id = ? AND source = 'local'").bind(hash).bind(id);
-    if update.execute(&mut *tx).await? == 0 {
+async fn update(id: i64, change: user::ActiveModel, tx: &Transaction) -> Result<()> {
+    user::Entity::update_many().set(change).filter(user::Column::Id.eq(id)).exec(tx).await?;
+    Ok(())
+}
+
+pub(super) async fn set_password(id: i64, hash: String, tx: &Transaction) -> Result<()> {
+    if user::Entity::find_by_id(id).require_one(tx).await?.source != Source::Local {
         return Err(Error::invalid("password", "this user's provider keeps it"));
     }
-    sql("DELETE FROM logins WHERE user_id = ? AND label IS NULL").bind(id).execute(tx).await.map(drop)
+    update(id, user::ActiveModel { password_hash: Set(Some(hash)), ..Default::default() }, tx).await
 }
 
-async fn set_groups(id: i64, groups: &[String], tx: &mut Transaction) -> Result<()> {
+async fn set_groups(id: i64, groups: &[String], tx: &Transaction) -> Result<()> {
     let groups: BTreeSet<&str> = groups.iter().map(|group| checked_name("groups", group)).collect::<Result<_>>()?;
-    sql("DELETE FROM members WHERE user_id = ?").bind(id).execute(&mut *tx).await?;
-    insert_rows(tx, "members (user_id, group_name)", groups.into_iter().map(|group| cells![id, group]).collect()).await
+    member::Entity::delete_many().filter(member::Column::UserId.eq(id)).exec(tx).await?;
+    let members = groups.into_iter().map(|group| member::Model { user_id: id, group_name: group.into() }).collect();
+    insert_all(member::Entity, members, tx).await
 }
 
 /// Leaves out the groups whose names cannot be stored.
-pub(super) async fn set_provider_groups(id: i64, mut groups: Vec<String>, tx: &mut Transaction) -> Result<()> {
+pub(super) async fn set_provider_groups(id: i64, mut groups: Vec<String>, tx: &Transaction) -> Result<()> {
     groups.retain(|group| checked_name("groups", group).is_ok());
     set_groups(id, &groups, tx).await
 }
@@ -85,98 +103,124 @@ pub(super) async fn set_provider_groups(id: i64, mut groups: Vec<String>, tx: &m
 impl Server {
     /// Creates `admin` in a repository without an administrator. Returns the password if it had to make one up.
     pub async fn create_first_admin(&self, password: Option<String>) -> Result<Option<String>> {
-        let mut tx = self.db.lock(Lock::Accounts).await?;
-        if sql("SELECT COUNT(*) FROM grants WHERE role = 'admin'").one::<i64>(&mut tx).await? > 0 {
+        let tx = self.db.lock(Lock::Accounts).await?;
+        if grant::Entity::find().filter(grant::Column::Role.eq(Role::Admin)).exists(&tx).await? {
             return Ok(None);
         }
         let given = password.filter(|password| !password.is_empty());
         let password = given.clone().unwrap_or_else(|| random_word(20));
-        let id = insert("admin", Source::Local, None, &mut tx).await?;
-        set_password(id, passwords::hash(&password).await?, &mut tx).await?;
-        let grant = sql("INSERT INTO grants (holder_kind, holder, path, role) VALUES ('user', 'admin', '/', 'admin')");
-        grant.execute(&mut tx).await?;
+        let id = insert("admin", Source::Local, None, &tx).await?;
+        set_password(id, passwords::hash(&password).await?, &tx).await?;
+        let grant = NewGrant {
+            holder_kind: HolderKind::User,
+            holder: "admin".into(),
+            path: RepoPath::root(),
+            role: Role::Admin,
+            confirm: Consent::given(),
+        };
+        grants::insert(&grant, &grant.holder, &tx).await?;
         tx.commit().await?;
         Ok(given.is_none().then_some(password))
     }
 
     /// Finds or makes their user. A name that someone else has is refused, so that no provider can take an account over.
-    pub(super) async fn admit(&self, source: Source, outsider: Outsider) -> Result<i64> {
-        let mut tx = self.db.lock(Lock::Accounts).await?;
-        let known = sql("SELECT id FROM users WHERE source = ? AND subject = ?").bind(source).bind(&outsider.subject);
-        let id = match known.optional(&mut tx).await? {
+    pub(super) async fn admit(&self, source: Source, identity: ExternalIdentity) -> Result<i64> {
+        let tx = self.db.lock(Lock::Accounts).await?;
+        let known = user::Entity::find()
+            .filter(user::Column::Source.eq(source))
+            .filter(user::Column::Subject.eq(&identity.subject));
+        let id = match known.values_of(user::Column::Id).one(&tx).await? {
             Some(id) => id,
-            None => insert(&outsider.name, source, Some(&outsider.subject), &mut tx).await?,
+            None => insert(&identity.name, source, Some(&identity.subject), &tx).await?,
         };
-        set_provider_groups(id, outsider.groups, &mut tx).await?;
-        let refresh_token = outsider.refresh_token.map(|token| self.sealed_refresh_token(&token)).transpose()?;
-        let confirm = sql("UPDATE users SET confirmed_at = ?, check_at = 0, refresh_token = ? WHERE id = ?");
-        confirm.bind(Time::now()).bind(refresh_token).bind(id).execute(&mut tx).await?;
-        tx.commit().await.map(|()| id)
+        set_provider_groups(id, identity.groups, &tx).await?;
+        let refresh_token = identity.refresh_token.map(|token| self.sealed_refresh_token(&token)).transpose()?;
+        let confirmation = user::ActiveModel {
+            confirmed_at: Set(Time::now()),
+            check_at: Set(Time(0)),
+            refresh_token: Set(refresh_token),
+            ..Default::default()
+        };
+        update(id, confirmation, &tx).await?;
+        tx.commit().await?;
+        Ok(id)
     }
 }
 
-impl Session {
+impl Accounts {
     pub async fn users(&self) -> Result<Vec<User>> {
-        self.require_admin()?;
-        let members = sql("SELECT user_id, group_name FROM members ORDER BY group_name");
-        let members: Vec<(i64, String)> = members.all(&self.db).await?;
-        let user = |Row { id, name, source, disabled }| {
-            let groups = members.iter().filter(|(member, _)| *member == id).map(|(_, group)| group.clone()).collect();
-            User { name, source, disabled, groups }
-        };
-        let rows = sql("SELECT id, name, source, disabled FROM users ORDER BY name").all(&self.db).await?;
-        Ok(rows.into_iter().map(user).collect())
+        self.session.require_admin()?;
+        let members = member::Entity::find().order_by_asc(member::Column::GroupName).all(&self.server.db).await?;
+        let mut users = Vec::new();
+        for user in user::Entity::find().order_by_asc(user::Column::Name).all(&self.server.db).await? {
+            let memberships = members.iter().filter(|member| member.user_id == user.id);
+            let groups = memberships.map(|member| member.group_name.clone()).collect();
+            users.push(User { name: user.name, source: user.source, disabled: user.disabled.0, groups });
+        }
+        Ok(users)
     }
 
     /// Adds those who are not here yet, with no role, and returns their names. A password that is too short for this
     /// server, such as Kettle's own guest/guest, is not taken over.
-    pub(crate) async fn add_kettle_users(
-        &self,
-        mut users: Vec<samovar_kettle_repository::User>,
-    ) -> Result<Vec<String>> {
+    pub(crate) async fn add_kettle_users(&self, users: Vec<samovar_kettle_repository::User>) -> Result<Vec<String>> {
         let mut taken: BTreeSet<String> = self.users().await?.into_iter().map(|user| user.name).collect();
         taken.insert("admin".into());
-        users.retain(|user| checked_name("name", &user.login).is_ok_and(|name| taken.insert(name.into())));
-        for user in &users {
-            let (name, groups) = (user.login.trim().to_owned(), Some(vec![KETTLE_GROUP.into()]));
-            let password =
-                Some(user.password.clone()).filter(|it| it.chars().count() >= passwords::MIN_PASSWORD_LENGTH);
-            let hash = if let Some(password) = &password { Some(passwords::hash(password).await?) } else { None };
-            let change = UserChange { name, password, disabled: Some(!user.enabled), groups };
-            let mut tx = self.db.lock(Lock::Accounts).await?;
-            apply(insert(&change.name, Source::Local, None, &mut tx).await?, &change, hash, &mut tx).await?;
-            self.commit(tx, "user.add", &RepoPath::root(), change.summary()).await?;
+        let mut added = Vec::new();
+        for user in users {
+            let Ok(name) = checked_name("name", &user.login) else { continue };
+            if !taken.insert(name.into()) {
+                continue;
+            }
+            let change = UserChange {
+                name: name.into(),
+                password: Some(user.password).filter(|it| it.chars().count() >= passwords::MIN_PASSWORD_LENGTH),
+                disabled: Some(!user.enabled),
+                groups: Some(vec![KETTLE_GROUP.into()]),
+            };
+            let hash = match &change.password {
+                Some(password) => Some(passwords::hash(password).await?),
+                None => None,
+            };
+            let tx = self.server.db.lock(Lock::Accounts).await?;
+            let id = insert(&change.name, Source::Local, None, &tx).await?;
+            apply(id, &change, hash, &tx).await?;
+            self.session.commit(tx, "user.add", &RepoPath::root(), change.summary()).await?;
+            added.push(user.login);
         }
-        Ok(users.into_iter().map(|user| user.login).collect())
+        Ok(added)
     }
 
     pub async fn save_user(&self, change: &UserChange, is_new: bool) -> Result<()> {
-        self.require_admin()?;
+        self.session.require_admin()?;
         let password = change.password.as_deref().or(is_new.then_some(""));
         let hash = if let Some(password) = password { Some(passwords::hash_new(password).await?) } else { None };
-        let mut tx = self.db.lock(Lock::Accounts).await?;
-        let id = match is_new {
-            true => Some(insert(&change.name, Source::Local, None, &mut tx).await?),
-            false => sql("SELECT id FROM users WHERE name = ?").bind(&change.name).optional(&mut tx).await?,
+        let tx = self.server.db.lock(Lock::Accounts).await?;
+        let id = if is_new {
+            insert(&change.name, Source::Local, None, &tx).await?
+        } else {
+            id_of_user(&change.name, &tx).await?.ok_or_else(|| Error::Missing(change.name.clone()))?
         };
-        apply(id.ok_or_else(|| Error::Missing(change.name.clone()))?, change, hash, &mut tx).await?;
-        grants::keep_an_admin(&mut tx).await?;
-        self.commit(tx, if is_new { "user.add" } else { "user.change" }, &RepoPath::root(), change.summary()).await
+        apply(id, change, hash, &tx).await?;
+        grants::keep_an_admin(&tx).await?;
+        self.session
+            .commit(tx, if is_new { "user.add" } else { "user.change" }, &RepoPath::root(), change.summary())
+            .await
     }
 }
 
-async fn apply(id: i64, change: &UserChange, hash: Option<String>, tx: &mut Transaction) -> Result<()> {
+async fn apply(id: i64, change: &UserChange, hash: Option<String>, tx: &Transaction) -> Result<()> {
     if let Some(hash) = hash {
         set_password(id, hash, tx).await?;
+        end_logins(id, None, tx).await?;
     }
     if let Some(groups) = &change.groups {
         set_groups(id, groups, tx).await?;
     }
     if let Some(disabled) = change.disabled {
-        sql("UPDATE users SET disabled = ? WHERE id = ?").bind(disabled).bind(id).execute(&mut *tx).await?;
+        update(id, user::ActiveModel { disabled: Set(Flag(disabled)), ..Default::default() }, tx).await?;
     }
     if change.disabled == Some(true) {
-        sql("DELETE FROM logins WHERE user_id = ?").bind(id).execute(tx).await?;
+        end_logins_and_tokens(id, tx).await?;
     }
     Ok(())
 }

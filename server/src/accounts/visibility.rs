@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use crate::db::sql;
+use crate::db::prelude::*;
+use crate::entities::{document, folder};
 use crate::repository::SharedKind;
 use crate::{RepoPath, Result, Role, Session};
 
@@ -89,8 +90,10 @@ impl Session {
         if self.sees_everything() {
             return Ok(hidden);
         }
-        let all = sql("SELECT path FROM documents UNION ALL SELECT path FROM folders");
-        for file in all.all::<RepoPath>(&self.db).await? {
+        let mut files: Vec<RepoPath> =
+            document::Entity::find().values_of(document::Column::Path).all(&self.server.db).await?;
+        files.extend(folder::Entity::find().all(&self.server.db).await?.into_iter().map(|folder| folder.path));
+        for file in files {
             for path in std::iter::once(file.clone()).chain(file.ancestors()) {
                 if path == RepoPath::root() || hidden.is_hidden.contains_key(path.as_str()) {
                     break;

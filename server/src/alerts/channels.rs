@@ -1,15 +1,19 @@
 //! Where alerts go, and the history of those that went.
 
-use schemars::JsonSchema;
+use sea_orm::sea_query::Func;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::Event;
 use super::send::{self, Message};
-use crate::db::{Lock, named, record, sql};
+use super::{Event, Events};
+use crate::db::prelude::*;
+use crate::entities::{alert, channel, document};
 use crate::error::checked_name;
+use crate::named::named;
 use crate::secrets::{hide, keep};
 use crate::settings::{check_url, refuse_taken_name};
-use crate::{Error, RepoPath, Result, Server, Session, Time};
+use crate::subjects::Alerts;
+use crate::{Error, RepoPath, Result, Server, Time};
 
 named! {
     pub enum ChannelKind {
@@ -28,7 +32,7 @@ named! {
 }
 
 /// It is stored encrypted.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Receiver {
     pub kind: ChannelKind,
@@ -46,7 +50,7 @@ pub struct Receiver {
     pub language: Language,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Channel {
     pub name: String,
@@ -56,40 +60,43 @@ pub struct Channel {
     pub events: Vec<Event>,
     pub receiver: Receiver,
     /// It must not exist yet: if its name is taken, the answer is 409.
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub new: bool,
 }
 
-record! {
-    struct Row { name: String, folder: RepoPath, events: Vec<Event>, content: Vec<u8> }
-}
-
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Alert {
-        pub id: i64,
-        pub channel: String,
-        /// `/` for an alert about the daemons.
-        pub path: RepoPath,
-        /// The latest of the runs that it stands for.
-        pub run_id: Option<i64>,
-        pub event: Event,
-        pub detail: String,
-        pub occurrences: i64,
-        pub attempts: i64,
-        pub created_at: Time,
-        /// The next try, if there will be one.
-        pub send_at: Option<Time>,
-        pub sent_at: Option<Time>,
-        /// Why the last try failed.
-        pub error: Option<String>,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "alert::Entity")]
+pub struct Alert {
+    pub id: i64,
+    #[sea_orm(from_expr = "channel::Column::Name")]
+    pub channel: String,
+    /// `/` for an alert about the daemons.
+    #[sea_orm(from_expr = "coalesce(document::Column::Path, constant(RepoPath::root()))")]
+    pub path: RepoPath,
+    /// The latest of the runs that it stands for.
+    #[sea_orm(from_expr = "run_if_any()")]
+    pub run_id: Option<i64>,
+    pub event: Event,
+    pub detail: String,
+    pub occurrences: i64,
+    pub attempts: i64,
+    pub created_at: Time,
+    /// The next try, if there will be one.
+    pub send_at: Option<Time>,
+    pub sent_at: Option<Time>,
+    /// Why the last try failed.
+    pub error: Option<String>,
 }
 
 impl Alert {
-    pub(super) const SELECT: &str = "SELECT a.id, c.name, COALESCE(d.path, '/'), NULLIF(run_id, 0), event, detail, \
-         occurrences, attempts, created_at, send_at, sent_at, error FROM alerts a JOIN channels c ON c.id = channel_id \
-         LEFT JOIN documents d ON d.id = document_id";
+    /// With the tables that its fields need.
+    pub(super) fn select() -> Select<alert::Entity> {
+        alert::Entity::find().inner_join(channel::Entity).left_join(document::Entity)
+    }
+}
+
+fn run_if_any() -> Expr {
+    Func::cust("NULLIF").args([alert::Column::RunId.into_expr(), constant(0)]).into()
 }
 
 impl Channel {
@@ -108,76 +115,78 @@ impl Channel {
 
 impl Server {
     pub(super) async fn receiver(&self, channel: &str) -> Result<Receiver> {
-        let sealed = sql("SELECT content FROM channels WHERE name = ?").bind(channel).optional::<Vec<u8>>(&self.db);
-        self.key.open_json(&sealed.await?.ok_or_else(|| Error::Missing(channel.into()))?)
+        let found = channel::Entity::find().filter(channel::Column::Name.eq(channel)).one(&self.db).await?;
+        self.key.open_json(&found.ok_or_else(|| Error::Missing(channel.into()))?.content)
     }
 }
 
-impl Session {
+impl Alerts {
     pub async fn channels(&self) -> Result<Vec<Channel>> {
-        self.require_admin()?;
-        let shown = |Row { name, folder, events, content }| {
-            let mut receiver: Receiver = self.key.open_json(&content)?;
-            [&mut receiver.url, &mut receiver.secret].into_iter().for_each(hide);
-            Ok(Channel { name, folder, events, receiver, new: false })
-        };
-        sql("SELECT name, folder, events, content FROM channels ORDER BY name")
-            .all(&self.db)
-            .await?
-            .into_iter()
-            .map(shown)
-            .collect()
+        self.session.require_admin()?;
+        let mut channels = Vec::new();
+        for row in channel::Entity::find().order_by_asc(channel::Column::Name).all(&self.server.db).await? {
+            let mut receiver: Receiver = self.server.key.open_json(&row.content)?;
+            hide(&mut receiver.url);
+            hide(&mut receiver.secret);
+            channels.push(Channel { name: row.name, folder: row.folder, events: row.events.0, receiver, new: false });
+        }
+        Ok(channels)
     }
 
     /// Makes or replaces the channel of its name.
     pub async fn save_channel(&self, mut channel: Channel) -> Result<()> {
-        self.require_admin()?;
+        self.session.require_admin()?;
         let name = checked_name("name", &channel.name)?;
-        if let Ok(old) = self.receiver(name).await {
+        if let Ok(old) = self.server.receiver(name).await {
             keep(&mut channel.receiver.url, &old.url);
             keep(&mut channel.receiver.secret, &old.secret);
         }
         channel.events = Event::CHOICES.into_iter().filter(|event| channel.events.contains(event)).collect();
         channel.check()?;
-        let sealed = self.key.seal_json(&channel.receiver)?;
-        let with_values =
-            |text| sql(text).bind(&channel.folder).bind(&channel.events).bind(sealed.as_slice()).bind(name);
-        let mut tx = self.db.lock(Lock::Settings).await?;
+        let row = channel::ActiveModel {
+            name: Set(name.into()),
+            folder: Set(channel.folder.clone()),
+            events: Set(Events(channel.events.clone())),
+            content: Set(self.server.key.seal_json(&channel.receiver)?),
+            ..Default::default()
+        };
+        let tx = self.server.db.lock(Lock::Settings).await?;
         if channel.new {
-            refuse_taken_name("channels", name, &mut tx).await?;
+            refuse_taken_name::<channel::Entity>(channel::Column::Name, name, &tx).await?;
         }
-        if with_values("UPDATE channels SET folder = ?, events = ?, content = ? WHERE name = ?")
-            .execute(&mut tx)
-            .await?
-            == 0
-        {
-            with_values("INSERT INTO channels (folder, events, content, name) VALUES (?, ?, ?, ?)")
-                .execute(&mut tx)
-                .await?;
+        let update = channel::Entity::update_many().set(row.clone()).filter(channel::Column::Name.eq(name));
+        if update.exec(&tx).await?.rows_affected == 0 {
+            insert_all(channel::Entity, vec![row], &tx).await?;
         }
-        self.commit(tx, "channel.save", &channel.folder, name).await
+        self.session.commit(tx, "channel.save", &channel.folder, name).await
     }
 
     pub async fn delete_channel(&self, name: &str) -> Result<()> {
-        self.require_admin()?;
-        let mut tx = self.db.lock(Lock::Settings).await?;
-        let history = sql("DELETE FROM alerts WHERE channel_id IN (SELECT id FROM channels WHERE name = ?)");
-        history.bind(name).execute(&mut tx).await?;
-        sql("DELETE FROM channels WHERE name = ?").bind(name).change(name, &mut tx).await?;
-        self.commit(tx, "channel.delete", &RepoPath::root(), name).await
+        self.session.require_admin()?;
+        let tx = self.server.db.lock(Lock::Settings).await?;
+        let found = channel::Entity::find().filter(channel::Column::Name.eq(name)).one(&tx).await?;
+        let id = found.ok_or_else(|| Error::Missing(name.into()))?.id;
+        alert::Entity::delete_many().filter(alert::Column::ChannelId.eq(id)).exec(&tx).await?;
+        channel::Entity::delete_by_id(id).exec(&tx).await?;
+        self.session.commit(tx, "channel.delete", &RepoPath::root(), name).await
     }
 
     /// Sends a message now, from this process.
     pub async fn test_channel(&self, name: &str) -> Result<()> {
-        self.require_admin()?;
-        let receiver = self.receiver(name).await?;
+        self.session.require_admin()?;
+        let receiver = self.server.receiver(name).await?;
         send::take_turn(&receiver)?;
         send::send(&receiver, &Message::test(receiver.language)).await
     }
 
     /// The latest hundred, newest first.
     pub async fn alerts(&self) -> Result<Vec<Alert>> {
-        self.require_admin()?;
-        sql(Alert::SELECT).then(" ORDER BY a.id DESC LIMIT 100").all(&self.db).await
+        self.session.require_admin()?;
+        Ok(Alert::select()
+            .order_by_desc(alert::Column::Id)
+            .limit(100)
+            .into_partial_model()
+            .all(&self.server.db)
+            .await?)
     }
 }

@@ -7,22 +7,28 @@ mod watchdog;
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 pub use channels::{Alert, Channel, ChannelKind, Language, Receiver};
 pub(crate) use outbox::deliver_for_ever;
 
 use crate::daemon::Config;
-use crate::db::{Database, Transaction, json_column, named, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{alert, channel};
+use crate::named::named;
 use crate::runs::Run;
 use crate::{RepoPath, Result, Time};
 
 /// A job that fails and recovers by turns is told of at most twice in this time.
 const FLAPPING: Duration = Duration::from_secs(300);
-const OUTAGES_BEFORE_FLAPPING: i64 = 2;
+const OUTAGES_BEFORE_FLAPPING: u64 = 2;
 /// A stall that lasts is told of again after the quiet time, but not sooner than this.
 const SHORTEST_REMINDER: Duration = Duration::from_secs(300);
 const DETAIL_CHARACTERS: usize = 500;
 
 named! {
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Event {
         /// A run failed or was interrupted, and will not be tried again.
         Failure = "failure",
@@ -42,28 +48,35 @@ impl Event {
     pub const CHOICES: [Self; 4] = [Self::Failure, Self::Timeout, Self::Late, Self::Recovery];
 }
 
-json_column!(Vec<Event>);
+/// Those that a channel hears of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, DeriveValueType)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
+pub struct Events(pub(crate) Vec<Event>);
 
-record! {
-    /// What a channel wants to hear of.
-    pub(crate) struct Subscription { id: i64, folder: RepoPath, events: Vec<Event> }
+/// What a channel wants to hear of.
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "channel::Entity")]
+pub(crate) struct Subscription {
+    id: i64,
+    folder: RepoPath,
+    events: Events,
 }
 
-record! {
-    struct Earlier {
-        id: i64,
-        run_id: i64,
-        event: Event,
-        attempts: i64,
-        created_at: Time,
-        send_at: Option<Time>,
-        ended_at: Option<Time>,
-    }
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "alert::Entity")]
+struct Earlier {
+    id: i64,
+    run_id: i64,
+    event: Event,
+    attempts: i64,
+    created_at: Time,
+    send_at: Option<Time>,
+    ended_at: Option<Time>,
 }
 
 impl Subscription {
     pub async fn all(db: &Database) -> Result<Vec<Self>> {
-        sql("SELECT id, folder, events FROM channels").all(db).await
+        Ok(channel::Entity::find().into_partial_model().all(db).await?)
     }
 }
 
@@ -115,7 +128,7 @@ struct History {
     /// Its last alert of lateness for lateness, and its last of any other kind for the others.
     last: Option<Earlier>,
     /// How many outages began in the time that counts as flapping.
-    recent_outages: i64,
+    recent_outages: u64,
 }
 
 fn judge(incident: &Incident, History { last, recent_outages }: History, quiet: Duration, now: Time) -> Verdict {
@@ -140,51 +153,53 @@ fn judge(incident: &Incident, History { last, recent_outages }: History, quiet: 
     }
 }
 
-async fn history(incident: &Incident, channel_id: i64, since: Time, tx: &mut Transaction) -> Result<History> {
-    let kind = if incident.event == Event::Late { "event = 'late'" } else { "event <> 'late'" };
-    let about = |columns: &str| {
-        let query = format!("SELECT {columns} FROM alerts WHERE document_id = ? AND channel_id = ? AND {kind}");
-        sql(query).bind(incident.document_id).bind(channel_id)
-    };
-    let last: Option<Earlier> = about(Earlier::COLUMNS).then(" ORDER BY id DESC LIMIT 1").optional(&mut *tx).await?;
+async fn history(incident: &Incident, channel_id: i64, since: Time, tx: &Transaction) -> Result<History> {
+    let is_lateness = alert::Column::Event.eq(Event::Late);
+    let earlier = alert::Entity::find()
+        .filter(alert::Column::DocumentId.eq(incident.document_id))
+        .filter(alert::Column::ChannelId.eq(channel_id))
+        .filter(if incident.event == Event::Late { is_lateness } else { not(is_lateness) });
+    let last: Option<Earlier> = earlier.clone().order_by_desc(alert::Column::Id).into_partial_model().one(tx).await?;
     let mut recent_outages = 0;
     if last.as_ref().is_some_and(|last| last.event == Event::Recovery || last.ended_at.is_some()) {
-        recent_outages =
-            about("COUNT(*)").then(" AND event <> 'recovery' AND created_at > ?").bind(since).one(tx).await?;
+        let outages = earlier.filter(alert::Column::Event.ne(Event::Recovery));
+        recent_outages = outages.filter(alert::Column::CreatedAt.gt(since)).count(tx).await?;
     }
     Ok(History { last, recent_outages })
 }
 
 /// Needs the dispatch lock.
-pub(crate) async fn raise(incident: &Incident, config: &Config, tx: &mut Transaction) -> Result<()> {
+pub(crate) async fn raise(incident: &Incident, config: &Config, tx: &Transaction) -> Result<()> {
     let quiet = config.settings.quiet_time();
     let now = Time::now();
     for channel in &config.channels {
         let is_within = incident.document_id == 0 || incident.path.is_within(&channel.folder);
-        let is_wanted = incident.event == Event::NoDaemon || channel.events.contains(&incident.event);
+        let is_wanted = incident.event == Event::NoDaemon || channel.events.0.contains(&incident.event);
         // A recovery that the channel does not hear of still withdraws a failure that is held back.
         if !is_within || !(is_wanted || incident.event == Event::Recovery) {
             continue;
         }
         let history = history(incident, channel.id, now.minus(quiet.min(FLAPPING)), tx).await?;
-        let change = match judge(incident, history, quiet, now) {
-            Verdict::Withdraw(id) => sql("DELETE FROM alerts WHERE id = ?").bind(id),
-            Verdict::AddTo(id) if incident.run_id == 0 => {
-                sql("UPDATE alerts SET occurrences = occurrences + 1 WHERE id = ?").bind(id)
-            }
-            Verdict::AddTo(id) => {
-                let update = sql("UPDATE alerts SET occurrences = occurrences + 1, run_id = ? WHERE id = ?");
-                update.bind(incident.run_id).bind(id)
-            }
+        match judge(incident, history, quiet, now) {
+            Verdict::Withdraw(id) => _ = alert::Entity::delete_by_id(id).exec(tx).await?,
+            Verdict::AddTo(id) => add_occurrence(id, incident, tx).await?,
             Verdict::Send(at) if is_wanted => {
-                let insert = sql("INSERT INTO alerts (channel_id, document_id, run_id, event, detail, occurrences, \
-                     attempts, created_at, send_at) VALUES (?, ?, ?, ?, ?, 1, 0, ?, ?)");
-                let insert = insert.bind(channel.id).bind(incident.document_id).bind(incident.run_id);
-                insert.bind(incident.event).bind(&incident.detail).bind(now).bind(at)
+                let row = alert::ActiveModel {
+                    channel_id: Set(channel.id),
+                    document_id: Set(incident.document_id),
+                    run_id: Set(incident.run_id),
+                    event: Set(incident.event),
+                    detail: Set(incident.detail.clone()),
+                    occurrences: Set(1),
+                    attempts: Set(0),
+                    created_at: Set(now),
+                    send_at: Set(Some(at)),
+                    ..Default::default()
+                };
+                insert_all(alert::Entity, vec![row], tx).await?;
             }
-            Verdict::Send(_) | Verdict::Ignore => continue,
-        };
-        change.execute(&mut *tx).await?;
+            Verdict::Send(_) | Verdict::Ignore => {}
+        }
     }
     if incident.event == Event::Recovery && !config.channels.is_empty() {
         end_outage(incident.document_id, tx).await?;
@@ -192,11 +207,26 @@ pub(crate) async fn raise(incident: &Incident, config: &Config, tx: &mut Transac
     Ok(())
 }
 
+async fn add_occurrence(alert_id: i64, incident: &Incident, tx: &Transaction) -> Result<()> {
+    let mut update = alert::Entity::update_many()
+        .col_expr(alert::Column::Occurrences, plus(alert::Column::Occurrences, 1))
+        .filter(alert::Column::Id.eq(alert_id));
+    if incident.run_id != 0 {
+        update = update.col_expr(alert::Column::RunId, incident.run_id.into());
+    }
+    update.exec(tx).await?;
+    Ok(())
+}
+
 /// From now on a failure of the document is news again, also to a channel that hears of no recovery.
-pub(crate) async fn end_outage(document_id: i64, tx: &mut Transaction) -> Result<()> {
-    let update = sql("UPDATE alerts SET ended_at = ? \
-         WHERE document_id = ? AND ended_at IS NULL AND event NOT IN ('late', 'recovery')");
-    update.bind(Time::now()).bind(document_id).execute(tx).await?;
+pub(crate) async fn end_outage(document_id: i64, tx: &Transaction) -> Result<()> {
+    alert::Entity::update_many()
+        .set(alert::ActiveModel { ended_at: Set(Some(Time::now())), ..Default::default() })
+        .filter(alert::Column::DocumentId.eq(document_id))
+        .filter(alert::Column::EndedAt.is_null())
+        .filter(alert::Column::Event.is_not_in([Event::Late, Event::Recovery]))
+        .exec(tx)
+        .await?;
     Ok(())
 }
 
@@ -215,7 +245,7 @@ mod tests {
         Incident { event, document_id: 1, path: RepoPath::root(), run_id, detail: String::new(), is_lasting: false }
     }
 
-    fn after(last: Earlier, recent_outages: i64, incident: &Incident, minutes: i64) -> Verdict {
+    fn after(last: Earlier, recent_outages: u64, incident: &Incident, minutes: i64) -> Verdict {
         judge(incident, History { last: Some(last), recent_outages }, HOUR, Time(minutes * MINUTE))
     }
 

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use super::Alert;
+use sea_orm::sea_query::Query;
+
 use super::send::{self, Message};
 use super::watchdog::{DaemonWatch, notice_late_runs};
-use crate::db::sql;
+use super::{Alert, Event};
+use crate::db::prelude::*;
+use crate::entities::{alert, channel};
 use crate::settings::Settings;
 use crate::{Result, Server, Time};
 
@@ -18,8 +21,19 @@ const SENDING_SECONDS: i64 = 60;
 const TURN_SECONDS: i64 = 60;
 
 /// An alert waits for the earlier ones about its job, or a recovery could overtake its failure.
-const IS_NEXT: &str = "NOT EXISTS (SELECT 1 FROM alerts e WHERE e.document_id = a.document_id AND e.id < a.id \
-     AND e.channel_id = a.channel_id AND e.send_at IS NOT NULL AND e.event <> 'late' AND a.event <> 'late')";
+fn is_next() -> Expr {
+    let earlier = |column: alert::Column| Expr::col(("earlier", column));
+    let mut unsent = Query::select();
+    unsent.expr(constant(1)).from_as(alert::Entity, "earlier").cond_where(all![
+        same(earlier(alert::Column::DocumentId), alert::Column::DocumentId),
+        same(earlier(alert::Column::ChannelId), alert::Column::ChannelId),
+        greater(alert::Column::Id, earlier(alert::Column::Id)),
+        sea_orm::ExprTrait::is_not_null(earlier(alert::Column::SendAt)),
+        not(same(earlier(alert::Column::Event), constant(Event::Late))),
+        alert::Column::Event.ne(Event::Late)
+    ]);
+    not(Expr::exists(unsent))
+}
 
 impl Server {
     /// For a process that has no daemon: it alerts when no other has one, and delivers alerts for as long as that lasts.
@@ -45,7 +59,7 @@ async fn look_for_ever(server: Server, is_daemon: bool) {
 }
 
 async fn look(server: &Server, daemons: &mut DaemonWatch, is_daemon: bool) -> Result<()> {
-    if sql("SELECT COUNT(*) FROM channels").one::<i64>(&server.db).await? == 0 {
+    if !channel::Entity::find().exists(&server.db).await? {
         daemons.reset();
         return Ok(());
     }
@@ -56,37 +70,55 @@ async fn look(server: &Server, daemons: &mut DaemonWatch, is_daemon: bool) -> Re
     } else if !is_alone {
         return Ok(());
     }
-    let due = sql(format!("{} WHERE send_at <= ? AND {IS_NEXT} ORDER BY send_at, a.id LIMIT 20", Alert::SELECT));
-    let due = due.bind(Time::now());
-    for alert in due.all::<Alert>(&server.db).await? {
-        let take = sql("UPDATE alerts SET attempts = attempts + 1, send_at = ? WHERE id = ? AND attempts = ?");
-        let take = take.bind(Time::now().plus_seconds(SENDING_SECONDS)).bind(alert.id).bind(alert.attempts);
-        if take.execute(&server.db).await? == 1 {
+    let due = Alert::select()
+        .filter(alert::Column::SendAt.lte(Time::now()))
+        .filter(is_next())
+        .order_by_asc(alert::Column::SendAt)
+        .order_by_asc(alert::Column::Id)
+        .limit(20);
+    for alert in due.into_partial_model::<Alert>().all(&server.db).await? {
+        let sending = alert::ActiveModel {
+            attempts: Set(alert.attempts + 1),
+            send_at: Set(Some(Time::now().plus_seconds(SENDING_SECONDS))),
+            ..Default::default()
+        };
+        let claim = alert::Entity::update_many()
+            .set(sending)
+            .filter(alert::Column::Id.eq(alert.id))
+            .filter(alert::Column::Attempts.eq(alert.attempts));
+        if claim.exec(&server.db).await?.rows_affected == 1 {
             tokio::spawn(deliver(server.clone(), alert, settings.public_url.clone()));
         }
     }
     Ok(())
 }
 
-async fn deliver(server: Server, alert: Alert, public_url: String) -> Result<u64> {
+async fn deliver(server: Server, alert: Alert, public_url: String) -> Result<()> {
     let receiver = server.receiver(&alert.channel).await;
+    let mut change = alert::ActiveModel::default();
     if let Ok(Err(busy)) = receiver.as_ref().map(send::take_turn) {
         // Waiting for its turn is no attempt, or the last alerts of a burst would run out of them.
-        let wait = sql("UPDATE alerts SET attempts = ?, send_at = ?, error = ? WHERE id = ?").bind(alert.attempts);
-        let wait = wait.bind(Time::now().plus_seconds(TURN_SECONDS)).bind(busy.to_string());
-        return wait.bind(alert.id).execute(&server.db).await;
+        change.attempts = Set(alert.attempts);
+        change.send_at = Set(Some(Time::now().plus_seconds(TURN_SECONDS)));
+        change.error = Set(Some(busy.to_string()));
+        return alert::update(alert.id, change, &server.db).await;
     }
-    let sent = async {
-        let receiver = receiver?;
-        send::send(&receiver, &Message::of(&alert, receiver.language, &public_url)).await
+    let sent = match receiver {
+        Ok(receiver) => send::send(&receiver, &Message::of(&alert, receiver.language, &public_url)).await,
+        Err(error) => Err(error),
     };
-    let update = match sent.await {
-        Ok(()) => sql("UPDATE alerts SET send_at = NULL, error = NULL, sent_at = ?").bind(Time::now()),
+    match sent {
+        Ok(()) => {
+            change.send_at = Set(None);
+            change.error = Set(None);
+            change.sent_at = Set(Some(Time::now()));
+        }
         Err(error) => {
             tracing::warn!("an alert for the channel {} did not arrive: {error}", alert.channel);
-            let again = (alert.attempts + 1 < MAX_ATTEMPTS).then(|| Time::now().plus_seconds(2 << alert.attempts));
-            sql("UPDATE alerts SET send_at = ?, error = ?").bind(again).bind(error.to_string())
+            let has_attempts_left = alert.attempts + 1 < MAX_ATTEMPTS;
+            change.send_at = Set(has_attempts_left.then(|| Time::now().plus_seconds(2 << alert.attempts)));
+            change.error = Set(Some(error.to_string()));
         }
-    };
-    update.then(" WHERE id = ?").bind(alert.id).execute(&server.db).await
+    }
+    alert::update(alert.id, change, &server.db).await
 }

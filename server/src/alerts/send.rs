@@ -91,7 +91,9 @@ fn signature(key: &[u8], message: &str) -> String {
 
 /// Call [`take_turn`] first.
 pub(super) async fn send(receiver: &Receiver, message: &Message) -> Result<()> {
-    let (secret, now, text) = (&receiver.secret, Time::now().0, message.text());
+    let secret = &receiver.secret;
+    let now = Time::now().0;
+    let text = message.text();
     // These services read tags in a text, such as a call to everyone.
     let without_tags = text.replace('<', "＜");
     let post = || http_client().map(|client| client.post(&receiver.url));
@@ -111,7 +113,8 @@ pub(super) async fn send(receiver: &Receiver, message: &Message) -> Result<()> {
             request.json(&json!({ "msgtype": "text", "text": { "content": text } }))
         }
         ChannelKind::Feishu => {
-            let (seconds, mut body) = (now / 1000, json!({ "msg_type": "text", "content": { "text": without_tags } }));
+            let seconds = now / 1000;
+            let mut body = json!({ "msg_type": "text", "content": { "text": without_tags } });
             if !secret.is_empty() {
                 body["timestamp"] = seconds.to_string().into();
                 body["sign"] = signature(format!("{seconds}\n{secret}").as_bytes(), "").into();
@@ -126,7 +129,9 @@ pub(super) async fn send(receiver: &Receiver, message: &Message) -> Result<()> {
 fn webhook(request: reqwest::RequestBuilder, secret: &str, message: &Message) -> reqwest::RequestBuilder {
     let mut facts = message.facts.clone();
     facts["text"] = message.text().into();
-    let (id, seconds, body) = (&message.id, Time::now().0 / 1000, facts.to_string());
+    let id = &message.id;
+    let seconds = Time::now().0 / 1000;
+    let body = facts.to_string();
     let key = secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok()).unwrap_or(secret.into());
     let signed = format!("v1,{}", signature(&key, &format!("{id}.{seconds}.{body}")));
     let request = if secret.is_empty() { request } else { request.header("webhook-signature", signed) };

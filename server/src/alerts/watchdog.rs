@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::{Event, Incident, SHORTEST_REMINDER, raise};
 use crate::daemon::Config;
-use crate::db::{Lock, sql};
-use crate::runs::{Run, Status, UNFINISHED, blocks_its_schedule};
+use crate::db::prelude::*;
+use crate::entities::{alert, daemon, document, run};
+use crate::runs::{Run, Status, blocks_its_schedule};
 use crate::settings::Settings;
 use crate::{RepoPath, Result, Server, Time};
 
@@ -28,7 +29,7 @@ impl DaemonWatch {
 
     /// Raises and ends the alert. Returns whether no daemon is alive.
     pub async fn look(&mut self, server: &Server, settings: &Settings) -> Result<bool> {
-        let signs: Vec<Time> = sql("SELECT seen_at FROM daemons").all(&server.db).await?;
+        let signs: Vec<Time> = daemon::Entity::find().values_of(daemon::Column::SeenAt).all(&server.db).await?;
         let sum = signs.iter().map(|seen_at| seen_at.0).sum();
         let timeout = Duration::from_secs(settings.late_seconds as u64).clamp(SHORTEST_SILENCE, LONGEST_SILENCE);
         let event = match self.last {
@@ -43,9 +44,12 @@ impl DaemonWatch {
         if event == Event::Recovery {
             self.last = Some((sum, Instant::now()));
         }
-        let open =
-            sql("SELECT COUNT(*) FROM alerts WHERE document_id = 0 AND event = 'no-daemon' AND ended_at IS NULL");
-        let is_raised = open.one::<i64>(&server.db).await? > 0;
+        let is_raised = alert::Entity::find()
+            .filter(alert::Column::DocumentId.eq(0))
+            .filter(alert::Column::Event.eq(Event::NoDaemon))
+            .filter(alert::Column::EndedAt.is_null())
+            .exists(&server.db)
+            .await?;
         if is_raised == (event == Event::Recovery) {
             let path = RepoPath::root();
             let incident =
@@ -56,32 +60,32 @@ impl DaemonWatch {
     }
 }
 
+/// Each job's latest unfinished run that meets a condition, unless an alert of lateness has told of it since then.
+async fn untold(condition: Condition, since: Time, db: &Database) -> Result<Vec<i64>> {
+    let told = alert::Entity::find()
+        .filter(same(alert::Column::DocumentId, run::Column::DocumentId))
+        .filter(alert::Column::Event.eq(Event::Late))
+        .filter(not(greater(run::Column::Id, alert::Column::RunId)))
+        .filter(alert::Column::CreatedAt.gte(since));
+    let runs = run::Entity::find().filter(run::is_unfinished()).filter(condition).filter(not(exists(told)));
+    Ok(runs.group_by(run::Column::DocumentId).values_of(run::Column::Id.max()).all(db).await?)
+}
+
 /// Of the runs that have not ended: those that start late, and those for which their schedules skip fires. A short
 /// one that started late is noticed when it ends.
 pub(super) async fn notice_late_runs(server: &Server, settings: &Settings) -> Result<()> {
-    let untold = |condition: String, since: Time| {
-        let query = format!(
-            "SELECT MAX(id) FROM runs WHERE {UNFINISHED} AND {condition} AND NOT EXISTS (SELECT 1 FROM alerts a \
-             WHERE a.document_id = runs.document_id AND event = 'late' AND run_id >= runs.id AND created_at >= ?) \
-             GROUP BY document_id"
-        );
-        sql(query).bind(since).all::<i64>(&server.db)
-    };
     let now = Time::now();
-    let starts_late = format!(
-        "cause IN ('schedule', 'after') AND COALESCE(started_at, {}) - planned_at >= {}",
-        now.0,
-        settings.late_seconds * 1000
-    );
-    let late = untold(starts_late, Time(0)).await?;
+    let start = coalesce(run::Column::StartedAt, Expr::val(now));
+    let last_in_time = plus(run::Column::PlannedAt, settings.late_seconds * 1000 - 1);
+    let late = untold(all![run::is_fired(), greater(start, last_in_time)], Time(0), &server.db).await?;
     let last_reminder = now.minus(settings.quiet_time().max(SHORTEST_REMINDER));
-    let stalled = untold(blocks_its_schedule(settings.late_before()), last_reminder).await?;
+    let stalled = untold(blocks_its_schedule(settings.late_before()), last_reminder, &server.db).await?;
     if late.is_empty() && stalled.is_empty() {
         return Ok(());
     }
     let mut incidents = Vec::new();
-    for run in Run::with_ids(late.into_iter().chain(stalled.iter().copied())).all::<Run>(&server.db).await? {
-        let path = sql("SELECT path FROM documents WHERE id = ?").bind(run.document_id).one(&server.db).await?;
+    for run in Run::with_ids([late, stalled.clone()].concat(), &server.db).await? {
+        let path = document::path_of(run.document_id, &server.db).await?;
         let mut incident = Incident::of(Event::Late, &run, &path);
         if stalled.contains(&run.id) {
             let state = if run.status == Status::Paused { "is paused" } else { "has not ended" };
@@ -95,9 +99,9 @@ pub(super) async fn notice_late_runs(server: &Server, settings: &Settings) -> Re
 
 async fn raise_all(server: &Server, incidents: Vec<Incident>) -> Result<()> {
     let config = Config::load(server).await?;
-    let mut tx = server.db.lock(Lock::Dispatch).await?;
+    let tx = server.db.lock(Lock::Dispatch).await?;
     for incident in &incidents {
-        raise(incident, &config, &mut tx).await?;
+        raise(incident, &config, &tx).await?;
     }
     tx.commit().await
 }

@@ -1,4 +1,6 @@
 //! A backup's file: gzipped lines of JSON, with a head, the rows of each table, and their count.
+//!
+//! It names tables and columns as texts, and not by their entities, since it also reads and writes earlier formats.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Lines, Write};
@@ -6,11 +8,13 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
+use sea_orm::sea_query::{Asterisk, Query};
+use sea_orm::{DbErr, QueryResult};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::{Column, Row, any::AnyRow};
 
-use crate::db::{Cell, Database, Format, FromColumn, Transaction, insert_cells, sql};
+use crate::db::prelude::*;
+use crate::db::{Format, batches, size_of_value};
 use crate::{Error, Result};
 
 /// These belong to one database and its running processes.
@@ -40,24 +44,48 @@ pub(super) struct Head {
 }
 
 pub(super) fn tables(format: Format) -> Vec<String> {
-    format.tables().into_iter().map(|(name, _)| name).filter(|name| !LEFT_OUT.contains(&name.as_str())).collect()
+    format.tables().into_iter().map(|table| table.name).filter(|name| !LEFT_OUT.contains(&name.as_str())).collect()
 }
 
-fn value(row: &AnyRow, index: usize) -> sqlx::Result<Value> {
-    if row.column(index).name() == "content" {
-        return Ok(BASE64_STANDARD.encode(Vec::from_column(row, index)?).into());
+fn json_of(row: &QueryResult, column: &str) -> Result<Value, DbErr> {
+    if column == "content" {
+        return Ok(BASE64_STANDARD.encode(row.try_get::<Vec<u8>>("", column)?).into());
     }
-    let number = Option::<i64>::from_column(row, index).map(Value::from);
-    number.or_else(|_| String::from_column(row, index).map(Value::from))
+    let number = row.try_get::<Option<i64>>("", column).map(Value::from);
+    number.or_else(|_| row.try_get::<String>("", column).map(Value::from))
 }
 
-fn cell((column, value): (&String, Value)) -> Option<Cell> {
-    Some(match value {
-        Value::Null => Cell::Null,
-        Value::String(text) if column == "content" => Cell::Bytes(BASE64_STANDARD.decode(text).ok()?),
-        Value::String(text) => Cell::Text(Some(text)),
-        number => Cell::Integer(Some(number.as_i64()?)),
+/// A null has no type, so it is written into the statement: PostgreSQL checks the type of a bound one.
+fn expression_of(column: &str, json: Value) -> Option<Expr> {
+    Some(match json {
+        Value::Null => Expr::null(),
+        Value::String(text) if column == "content" => BASE64_STANDARD.decode(text).ok()?.into(),
+        Value::String(text) => text.into(),
+        number => number.as_i64()?.into(),
     })
+}
+
+/// The rows of one table that have been read and are not yet inserted.
+#[derive(Default)]
+struct Pending {
+    table: String,
+    columns: Vec<String>,
+    rows: Vec<Vec<Expr>>,
+}
+
+impl Pending {
+    async fn insert(&mut self, tx: &Transaction) -> Result<()> {
+        let size = |cell: &Expr| if let Expr::Value(value) = cell { size_of_value(value) } else { 0 };
+        for batch in batches(std::mem::take(&mut self.rows), |row| row.iter().map(size).sum()) {
+            let mut insert = Query::insert();
+            insert.into_table(self.table.clone()).columns(self.columns.clone());
+            for row in batch {
+                insert.values(row).map_err(Error::internal)?;
+            }
+            tx.execute(&insert).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Replaces `file` only with a whole backup. Returns the number of rows.
@@ -70,7 +98,7 @@ pub(super) async fn write(db: &Database, format: Format, key: String, file: &Pat
         written.and_then(|()| out.write_all(b"\n")).map_err(Error::disk(file))
     };
     write(Line::Samovar(Head { format: format.number(), key }))?;
-    let rows = dump(&mut db.snapshot().await?, format, &mut write).await?;
+    let rows = dump(&db.snapshot().await?, format, &mut write).await?;
     write(Line::End { rows })?;
     let finished = out.into_inner().map_err(std::io::Error::from).and_then(GzEncoder::finish);
     finished.and_then(File::sync_all).map_err(Error::disk(file))?;
@@ -78,19 +106,19 @@ pub(super) async fn write(db: &Database, format: Format, key: String, file: &Pat
     Ok(rows)
 }
 
-async fn dump(tx: &mut Transaction, format: Format, write: &mut impl FnMut(Line) -> Result<()>) -> Result<u64> {
+async fn dump(tx: &Transaction, format: Format, write: &mut impl FnMut(Line) -> Result<()>) -> Result<u64> {
     let mut rows = 0;
     for name in tables(format) {
-        let before = rows;
-        let each = |row: AnyRow| {
-            if rows == before {
-                let columns = row.columns().iter().map(|column| column.name().into()).collect();
-                write(Line::Table { name: name.clone(), columns })?;
+        let mut columns = Vec::new();
+        let write_row = |row: QueryResult| {
+            if columns.is_empty() {
+                columns = row.column_names();
+                write(Line::Table { name: name.clone(), columns: columns.clone() })?;
             }
             rows += 1;
-            write(Line::Row((0..row.len()).map(|index| value(&row, index)).collect::<sqlx::Result<_>>()?))
+            write(Line::Row(columns.iter().map(|column| json_of(&row, column)).collect::<Result<_, _>>()?))
         };
-        sql(format!("SELECT * FROM {name}")).each(tx, each).await?;
+        tx.for_each_row(Query::select().column(Asterisk).from(name.clone()), write_row).await?;
     }
     Ok(rows)
 }
@@ -116,21 +144,23 @@ impl Reader {
     }
 
     /// Fills the tables of `format`, and returns the number of rows.
-    pub async fn load(mut self, format: Format, tx: &mut Transaction) -> Result<u64> {
-        let (mut target, mut names, mut pending, mut count) = (String::new(), Vec::new(), Vec::new(), 0);
+    pub async fn load(mut self, format: Format, tx: &Transaction) -> Result<u64> {
         let known = tables(format);
+        let mut pending = Pending::default();
+        let mut count = 0;
         while let Some(line) = self.next_line()? {
-            if pending.len() >= ROWS_PER_WRITE || !matches!(line, Line::Row(_)) {
-                insert_cells(tx, &target, std::mem::take(&mut pending)).await?;
+            if pending.rows.len() >= ROWS_PER_WRITE || !matches!(line, Line::Row(_)) {
+                pending.insert(tx).await?;
             }
             let is_word = |column: &String| column.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             match line {
                 Line::Table { name, columns } if known.contains(&name) && columns.iter().all(is_word) => {
-                    (target, names) = (format!("{name} ({})", columns.join(", ")), columns);
+                    pending = Pending { table: name, columns, rows: Vec::new() };
                 }
-                Line::Row(values) if values.len() == names.len() => {
-                    let Some(row) = names.iter().zip(values).map(cell).collect() else { break };
-                    pending.push(row);
+                Line::Row(values) if values.len() == pending.columns.len() => {
+                    let cells = pending.columns.iter().zip(values).map(|(column, json)| expression_of(column, json));
+                    let Some(row) = cells.collect() else { break };
+                    pending.rows.push(row);
                     count += 1;
                 }
                 // Only a read past the last line has gzip compare its checksum.

@@ -6,37 +6,45 @@ mod lacking;
 use std::path::Path;
 
 use file::{Head, Reader};
+use sea_orm::sea_query::Query;
 
-use crate::db::{Database, FORMAT, Format, Lock, Transaction, sql};
-use crate::{Error, RepoPath, Result, Session, Time};
+use crate::db::prelude::*;
+use crate::db::{FORMAT, Format};
+use crate::entities::{calendar, channel, document, run, setting, user, variable};
+use crate::runs::Status;
+use crate::subjects::Backups;
+use crate::{Error, RepoPath, Result, Time};
 
-impl Session {
+impl Backups {
     /// Writes the repository as it is at one moment, while others go on changing it. Returns the number of rows.
     pub async fn back_up(&self, file: &Path) -> Result<u64> {
-        self.require_admin()?;
-        let rows = file::write(&self.db, FORMAT, self.key.mark(), file).await?;
-        self.commit(self.db.begin().await?, "backup", &RepoPath::root(), file.display().to_string()).await?;
+        self.session.require_admin()?;
+        let rows = file::write(&self.server.db, FORMAT, self.server.key.mark(), file).await?;
+        self.session.record("backup", &RepoPath::root(), file.display().to_string()).await?;
         Ok(rows)
     }
 
     /// Fills an empty repository, all or nothing. Returns the number of rows, and whether the secret key fits.
     pub async fn restore(&self, file: &Path) -> Result<(u64, bool)> {
-        self.require_admin()?;
-        let scratch = tempfile::tempdir_in(self.data.as_path()).map_err(Error::disk(&self.data))?;
+        self.session.require_admin()?;
+        let scratch = tempfile::tempdir_in(self.server.data.as_path()).map_err(Error::disk(&self.server.data))?;
         let (head, backup) = open_as(FORMAT, file, scratch.path()).await?;
-        let mut tx = self.db.lock(Lock::Repository).await?;
-        clear_unused(&mut tx).await?;
-        let rows = backup.load(FORMAT, &mut tx).await?;
+        let tx = self.server.db.lock(Lock::Repository).await?;
+        clear_unused(&tx).await?;
+        let rows = backup.load(FORMAT, &tx).await?;
         tx.continue_ids().await?;
-        let interrupt = sql(
-            "UPDATE runs SET status = 'interrupted', commits = NULL, ended_at = ? WHERE status IN ('running', 'paused')",
-        );
-        interrupt.bind(Time::now()).execute(&mut tx).await?;
+        let interrupted = run::ActiveModel {
+            status: Set(Status::Interrupted),
+            commits: Set(None),
+            ended_at: Set(Some(Time::now())),
+            ..Default::default()
+        };
+        run::Entity::update_many().set(interrupted).filter(run::is_under_way()).exec(&tx).await?;
         tx.take(Lock::Settings).await?;
-        self.commit(tx, "restore", &RepoPath::root(), file.display().to_string()).await?;
-        let key_fits = head.key == self.key.mark();
-        self.finish_upgrade(key_fits).await?;
-        self.complete_search_index().await?;
+        self.session.commit(tx, "restore", &RepoPath::root(), file.display().to_string()).await?;
+        let key_fits = head.key == self.server.key.mark();
+        self.server.finish_upgrade(key_fits).await?;
+        self.server.complete_search_index().await?;
         Ok((rows, key_fits))
     }
 }
@@ -49,11 +57,12 @@ async fn open_as(format: Format, file: &Path, scratch: &Path) -> Result<(Head, R
     if head.format == format.number() {
         return Ok((head, backup));
     }
-    let (earlier, upgraded) = (format.earlier(head.format), scratch.join("upgraded.gz"));
+    let earlier = format.earlier(head.format);
+    let upgraded = scratch.join("upgraded.gz");
     let db = Database::in_file(&scratch.join("earlier.db"), earlier).await?;
-    let mut tx = db.begin().await?;
-    empty(earlier, &mut tx).await?;
-    backup.load(earlier, &mut tx).await?;
+    let tx = db.begin().await?;
+    empty(earlier, &tx).await?;
+    backup.load(earlier, &tx).await?;
     tx.commit().await?;
     db.migrate(format).await?;
     file::write(&db, format, head.key, &upgraded).await?;
@@ -62,19 +71,22 @@ async fn open_as(format: Format, file: &Path, scratch: &Path) -> Result<(Head, R
 }
 
 /// A server that was only started has made its first user, which is no loss.
-async fn clear_unused(tx: &mut Transaction) -> Result<()> {
-    let used = sql("SELECT (SELECT COUNT(*) FROM documents) + (SELECT COUNT(*) FROM variables) \
-         + (SELECT COUNT(*) FROM channels) + (SELECT COUNT(*) FROM calendars) + (SELECT COUNT(*) FROM settings) \
-         + (SELECT COUNT(*) FROM users WHERE name <> 'admin')");
-    if used.one::<i64>(&mut *tx).await? > 0 {
+async fn clear_unused(tx: &Transaction) -> Result<()> {
+    let is_used = document::Entity::find().exists(tx).await?
+        || variable::Entity::find().exists(tx).await?
+        || channel::Entity::find().exists(tx).await?
+        || calendar::Entity::find().exists(tx).await?
+        || setting::Entity::find().exists(tx).await?
+        || user::Entity::find().filter(user::Column::Name.ne("admin")).exists(tx).await?;
+    if is_used {
         return Err(Error::Setup("the repository is not empty; restore into a new data folder or database".into()));
     }
     empty(FORMAT, tx).await
 }
 
-async fn empty(format: Format, tx: &mut Transaction) -> Result<()> {
+async fn empty(format: Format, tx: &Transaction) -> Result<()> {
     for name in file::tables(format).into_iter().rev() {
-        sql(format!("DELETE FROM {name}")).execute(&mut *tx).await?;
+        tx.execute(Query::delete().from_table(name)).await?;
     }
     Ok(())
 }
@@ -98,11 +110,12 @@ mod tests {
         assert_eq!((head.format, head.key), (later.number(), Reader::open(&first).unwrap().0.key));
 
         let db = Database::in_file(&scratch.path().join("target.db"), later).await.unwrap();
-        let mut tx = db.begin().await.unwrap();
-        backup.load(later, &mut tx).await.unwrap();
-        let quotas: Vec<(String, i64)> = sql("SELECT name, most FROM quotas").all(&mut tx).await.unwrap();
+        let tx = db.begin().await.unwrap();
+        backup.load(later, &tx).await.unwrap();
+        let quotas = tx.query_all(Query::select().columns(["name", "most"]).from("quotas")).await.unwrap();
+        let quotas: Vec<(String, i64)> = quotas.iter().map(|row| row.try_get_many_by_index().unwrap()).collect();
         assert_eq!(quotas, [("夜间".into(), 20)]);
-        let paths: Vec<String> = sql("SELECT path FROM documents").all(&mut tx).await.unwrap();
+        let paths: Vec<String> = document::live().values_of(document::Column::Path).all(&tx).await.unwrap();
         assert!(paths.contains(&"/销售/每日.kjb".into()), "{paths:?}");
     }
 }

@@ -8,23 +8,24 @@ use tokio::runtime::Handle;
 
 use super::Mirror;
 use crate::accounts::record_change;
-use crate::db::{id_list, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{daemon, published, version};
 use crate::repository::SharedKind;
 use crate::{Error, RepoPath, Result, Server, blocking};
 
 const FILES_PER_READ: usize = 200;
 const WRITE_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
-record! {
-    /// What one publication did to a path. Without a version, it withdrew it.
-    #[derive(Clone)]
-    pub(super) struct Mark {
-        publication: i64,
-        pub path: RepoPath,
-        document_id: i64,
-        version: Option<i64>,
-        sha256: Option<String>,
-    }
+/// What one publication did to a path. Without a version, it withdrew it.
+#[derive(Clone, DerivePartialModel)]
+#[sea_orm(entity = "published::Entity")]
+pub(super) struct Mark {
+    publication: i64,
+    pub path: RepoPath,
+    document_id: i64,
+    version: Option<i64>,
+    #[sea_orm(from_expr = "version::Column::Sha256")]
+    sha256: Option<String>,
 }
 
 pub(super) struct Cache {
@@ -85,10 +86,12 @@ impl Cache {
     pub async fn open(server: &Server, daemon_id: &str) -> Result<Self> {
         let mirror = server.mirror()?.clone();
         mirror.tidy();
-        let mirrored = sql("SELECT mirrored FROM daemons WHERE id = ?").bind(daemon_id).one(&server.db).await?;
-        let (server, daemon_id) = (server.clone(), daemon_id.into());
+        let mirrored = daemon::Entity::find_by_id(daemon_id).require_one(&server.db).await?.mirrored;
+        let server = server.clone();
+        let daemon_id = daemon_id.into();
         let cache = Self { server, runtime: Handle::current(), daemon_id, mirror, state: RwLock::default() };
-        cache.advance(mirrored, true).await.map(|()| cache)
+        cache.advance(mirrored, true).await?;
+        Ok(cache)
     }
 
     pub fn publication(&self) -> i64 {
@@ -106,12 +109,21 @@ impl Cache {
     }
 
     async fn advance(&self, mirrored: i64, restore_missing: bool) -> Result<()> {
-        let news =
-            sql("SELECT publication, path, p.document_id, version, sha256 FROM published p LEFT JOIN versions v \
-             ON v.document_id = p.document_id AND number = version WHERE publication > ? ORDER BY publication");
-        let news: Vec<Mark> = news.bind(self.publication()).all(&self.server.db).await?;
-        let (latest, began) = (news.last().map_or(self.publication(), |mark| mark.publication), Instant::now());
-        news.into_iter().for_each(|mark| self.state.write().remember(mark));
+        let to_version = published::Entity::belongs_to(version::Entity)
+            .from((published::Column::DocumentId, published::Column::Version))
+            .to((version::Column::DocumentId, version::Column::Number));
+        let news: Vec<Mark> = published::Entity::find()
+            .join(JoinType::LeftJoin, to_version.into())
+            .filter(published::Column::Publication.gt(self.publication()))
+            .order_by_asc(published::Column::Publication)
+            .into_partial_model()
+            .all(&self.server.db)
+            .await?;
+        let latest = news.last().map_or(self.publication(), |mark| mark.publication);
+        let began = Instant::now();
+        for mark in news {
+            self.state.write().remember(mark);
+        }
         let missing =
             |mark: &Mark| restore_missing && mark.version.is_some() && !self.mirror.location(&mark.path).exists();
         let unwritten = self.state.read().unwritten.clone();
@@ -123,19 +135,22 @@ impl Cache {
         }
         let is_whole = self.state.read().unwritten.is_empty();
         if is_whole {
-            let update = sql("UPDATE daemons SET mirrored = ? WHERE id = ?").bind(latest).bind(&self.daemon_id);
-            update.execute(&self.server.db).await?;
+            let change = daemon::ActiveModel { mirrored: Set(latest), ..Default::default() };
+            daemon::update(&self.daemon_id, change, &self.server.db).await?;
         }
         // However many files wait, they take a small part of the daemon's time.
         let again = (!is_whole).then(|| Instant::now() + WRITE_AGAIN_AFTER + 10 * began.elapsed());
         let mut state = self.state.write();
-        (state.publication, state.write_again_at) = (latest, again);
+        state.publication = latest;
+        state.write_again_at = again;
         Ok(())
     }
 
     /// A file that cannot be written is reported, and holds up no other job.
     async fn write(&self, wanted: Vec<Wanted>) -> Result<()> {
-        let (mut contents, server, mirror) = (self.contents(&wanted).await?, self.server.clone(), self.mirror.clone());
+        let mut contents = self.contents(&wanted).await?;
+        let server = self.server.clone();
+        let mirror = self.mirror.clone();
         let write = move |(mark, earlier): Wanted| {
             let stored = mark.version.map(|_| contents.remove(&mark.document_id).unwrap_or_default());
             let content = stored.map(|stored| server.open_content(&mark.path, stored)?.whole(&mark.path)).transpose();
@@ -164,13 +179,18 @@ impl Cache {
     }
 
     async fn contents(&self, wanted: &[Wanted]) -> Result<HashMap<i64, Vec<u8>>> {
-        let key = |(mark, _): &Wanted| {
-            format!("(document_id = {} AND number = {})", mark.document_id, mark.version.unwrap_or(0))
-        };
-        let keys = wanted.iter().map(key).collect::<Vec<_>>().join(" OR ");
-        let ids = id_list(wanted.iter().map(|(mark, _)| mark.document_id));
-        let query = sql(format!("SELECT document_id, content FROM versions WHERE document_id IN ({ids}) AND ({keys})"));
-        Ok(query.all(&self.server.db).await?.into_iter().collect())
+        let mut versions = Condition::any();
+        for (mark, _) in wanted {
+            let number = mark.version.unwrap_or(0);
+            versions = versions
+                .add(all![version::Column::DocumentId.eq(mark.document_id), version::Column::Number.eq(number)]);
+        }
+        // The list of ids lets each database use the table's key.
+        let contents = version::Entity::find()
+            .filter(among(version::Column::DocumentId, wanted.iter().map(|(mark, _)| mark.document_id)))
+            .filter(versions)
+            .pairs_of(version::Column::DocumentId, version::Column::Content);
+        Ok(contents.all(&self.server.db).await?.into_iter().collect())
     }
 
     /// It is an error if only a later publication has the path, for then the file on disk must not stand in.

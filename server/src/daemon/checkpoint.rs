@@ -8,12 +8,12 @@ use samovar_runtime::values::{Batch, Field, Layout, Type, Value};
 use samovar_runtime::{Checkpoint, Counts, FileRole, Outcome, ResultFile, Resumption, Turn};
 use serde::{Deserialize, Serialize};
 
-use crate::db::{Cell, cells};
-use crate::runs::Commits;
+use crate::db::prelude::*;
+use crate::entities::checkpoint;
+use crate::runs::{Commits, Places};
 use crate::secrets::Redactor;
 use crate::{Result, Server};
 
-pub(super) const CHECKPOINTS: &str = "checkpoints (run_id, entry, places, repeats, content)";
 /// Results beyond this are not kept, and the job cannot be resumed there.
 const MAX_RESULT_BYTES: usize = 2 << 20;
 /// About what one result file takes.
@@ -246,11 +246,17 @@ impl Point {
     }
 }
 
-/// Gives the rows for [`CHECKPOINTS`].
-pub(super) fn rows_of(run_id: i64, points: &[Point], server: &Server) -> Result<Vec<[Cell; 5]>> {
+pub(super) fn checkpoint_rows(run_id: i64, points: &[Point], server: &Server) -> Result<Vec<checkpoint::ActiveModel>> {
     let mut rows = Vec::new();
-    for Point { entry, places, repeats, saved } in points {
-        rows.push(cells![run_id, entry, places, repeats, server.key.seal_json(saved)?.as_slice()]);
+    for point in points {
+        rows.push(checkpoint::ActiveModel {
+            run_id: Set(run_id),
+            entry: Set(point.entry.clone()),
+            places: Set(Some(Places(point.places.clone()))),
+            repeats: Set(Some(point.repeats.clone())),
+            content: Set(server.key.seal_json(&point.saved)?),
+            ..Default::default()
+        });
     }
     Ok(rows)
 }

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::db::{Database, Lock, Transaction, sql};
+use crate::db::prelude::*;
+use crate::entities::{alert, fire, followed, run, schedule};
+use crate::runs::Status;
 use crate::schedules::Schedule;
 use crate::{Result, Time};
 
@@ -31,22 +33,28 @@ impl Clock {
                 return Ok(());
             }
         }
-        let mut tx = db.lock(Lock::Dispatch).await?;
-        bring_back_schedules(&mut tx).await?;
-        bring_back_waits(&mut tx).await?;
-        tx.commit().await.map(|()| self.looked = Some(now))
+        let tx = db.lock(Lock::Dispatch).await?;
+        bring_back_schedules(&tx).await?;
+        bring_back_waits(&tx).await?;
+        tx.commit().await?;
+        self.looked = Some(now);
+        Ok(())
     }
 }
 
-async fn bring_back_schedules(tx: &mut Transaction) -> Result<()> {
-    let schedules: Vec<Schedule> = Schedule::select().then(" AND enabled = 1").all(&mut *tx).await?;
+async fn bring_back_schedules(tx: &Transaction) -> Result<()> {
+    let schedules = Schedule::all(Schedule::select().filter(schedule::Column::Enabled.eq(true)), tx).await?;
     let now = Time::now();
     for schedule in schedules {
         let Ok(timetable) = schedule.timetable() else { continue };
         let is_ahead = |first: Time| schedule.next_fire_at.is_none_or(|next| next.since(first) > TOLERANCE);
         if timetable.after(now).is_some_and(is_ahead) {
-            let shorten = sql("UPDATE fires SET missed_until = ? WHERE schedule_id = ? AND missed_until > ?");
-            shorten.bind(timetable.at_or_before(now)).bind(schedule.id).bind(now).execute(&mut *tx).await?;
+            fire::Entity::update_many()
+                .set(fire::ActiveModel { missed_until: Set(timetable.at_or_before(now)), ..Default::default() })
+                .filter(fire::Column::ScheduleId.eq(schedule.id))
+                .filter(fire::Column::MissedUntil.gt(now))
+                .exec(tx)
+                .await?;
             schedule.plan(true, tx).await?;
         }
     }
@@ -54,16 +62,36 @@ async fn bring_back_schedules(tx: &mut Transaction) -> Result<()> {
 }
 
 /// Queued runs, alerts, and the imports from Kettle.
-async fn bring_back_waits(tx: &mut Transaction) -> Result<()> {
+async fn bring_back_waits(tx: &Transaction) -> Result<()> {
+    use sea_orm::ExprTrait;
+
     let now = Time::now();
     let ahead = now.plus(TOLERANCE);
-    let runs = sql("UPDATE runs SET not_before = ? + not_before - queued_at, queued_at = ? \
-         WHERE status = 'queued' AND queued_at > ?");
-    runs.bind(now).bind(now).bind(ahead).execute(&mut *tx).await?;
-    let unsent = sql("UPDATE alerts SET send_at = ? WHERE send_at > ? AND (created_at > ? OR send_at > ?)");
-    unsent.bind(now).bind(ahead).bind(ahead).bind(now.plus(LONGEST_RETRY)).execute(&mut *tx).await?;
+    // MySQL sets the columns in order, so the wait is worked out before `queued_at` changes.
+    let wait = run::Column::NotBefore.into_expr().sub(run::Column::QueuedAt.into_expr());
+    run::Entity::update_many()
+        .col_expr(run::Column::NotBefore, wait.add(now))
+        .col_expr(run::Column::QueuedAt, now.into())
+        .filter(run::has_status(Status::Queued))
+        .filter(run::Column::QueuedAt.gt(ahead))
+        .exec(tx)
+        .await?;
+    alert::Entity::update_many()
+        .col_expr(alert::Column::SendAt, now.into())
+        .filter(alert::Column::SendAt.gt(ahead))
+        .filter(any![alert::Column::CreatedAt.gt(ahead), alert::Column::SendAt.gt(now.plus(LONGEST_RETRY))])
+        .exec(tx)
+        .await?;
     // The quiet time counts from it.
-    sql("UPDATE alerts SET created_at = ? WHERE created_at > ?").bind(now).bind(ahead).execute(&mut *tx).await?;
-    let imports = sql("UPDATE followed SET next_at = ? WHERE next_at > ? + 1000 * every_seconds");
-    imports.bind(now).bind(ahead).execute(tx).await.map(drop)
+    alert::Entity::update_many()
+        .col_expr(alert::Column::CreatedAt, now.into())
+        .filter(alert::Column::CreatedAt.gt(ahead))
+        .exec(tx)
+        .await?;
+    followed::Entity::update_many()
+        .col_expr(followed::Column::NextAt, now.into())
+        .filter(greater(followed::Column::NextAt, followed::one_interval_after(ahead)))
+        .exec(tx)
+        .await?;
+    Ok(())
 }

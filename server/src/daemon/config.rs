@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use crate::alerts::Subscription;
-use crate::db::sql;
+use crate::db::prelude::*;
+use crate::entities::{document, lock};
 use crate::settings::{Pool, Settings, StoredVariable};
 use crate::slaves::TrustedNetworks;
 use crate::{RepoPath, Result, Server};
@@ -22,17 +23,19 @@ pub(crate) struct Config {
 
 impl Config {
     pub async fn load(server: &Server) -> Result<Self> {
-        let (db, objects) =
-            (&server.db, "SELECT object_id, path FROM documents WHERE object_id IS NOT NULL AND binned = 0");
+        let db = &server.db;
+        let objects = document::live()
+            .filter(document::Column::ObjectId.is_not_null())
+            .pairs_of(document::Column::ObjectId, document::Column::Path);
         Ok(Self {
             // Read first: a change in between then only makes it load once more.
-            revision: sql("SELECT turns FROM locks WHERE name = 'settings'").one(db).await?,
+            revision: lock::Entity::find_by_id(Lock::Settings).require_one(db).await?.turns,
             settings: Settings::load(db).await?,
             trusted_networks: TrustedNetworks::load(db).await?,
-            pools: server.all_pools().await?,
+            pools: Pool::all(db).await?,
             variables: server.stored_variables().await?,
             channels: Subscription::all(db).await?,
-            objects: sql(objects).all(db).await?.into_iter().collect(),
+            objects: objects.all(db).await?.into_iter().collect(),
         })
     }
 }

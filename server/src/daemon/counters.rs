@@ -47,7 +47,8 @@ impl Flattening<'_> {
         if self.progress.steps.len() + self.progress.entries.len() > MAX_ROWS {
             return;
         }
-        let (part, path) = (self.progress.parts.len(), path_at(self.files, &run.file));
+        let part = self.progress.parts.len();
+        let path = path_at(self.files, &run.file);
         self.progress.parts.push(Part {
             name: run.name.clone(),
             path,
@@ -92,6 +93,7 @@ fn step(part: usize, copies: &[engine::StepProgress]) -> StepProgress {
     let has = |state: &State| copies.iter().any(|copy| copy.state == *state);
     let status =
         [State::Failed, State::Running, State::Stopped].into_iter().find(has).map_or(Status::Succeeded, status);
-    let (name, busy_micros) = (copies[0].name.clone(), copies.iter().map(|copy| copy.busy_micros).sum());
+    let name = copies[0].name.clone();
+    let busy_micros = copies.iter().map(|copy| copy.busy_micros).sum();
     StepProgress { part, name, status, input, output, read, written, updated, rejected, errors, busy_micros }
 }

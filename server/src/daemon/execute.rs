@@ -197,10 +197,8 @@ impl Execution {
         let error = outcome.error.as_ref().filter(|_| status == Status::Failed);
         Some(End {
             status,
-            times: (
-                Some(progress.started_ms).filter(|_| !self.watch.is_on_slave()),
-                progress.ended_ms.unwrap_or(Time::now().0),
-            ),
+            started_ms: Some(progress.started_ms).filter(|_| !self.watch.is_on_slave()),
+            ended_ms: progress.ended_ms.unwrap_or(Time::now().0),
             error: error.map(|error| self.brief(error)),
             error_step: error.and_then(Error::step).map(str::to_owned),
             departure: error.and_then(Error::departure).map(|departure| departure.name.into()),

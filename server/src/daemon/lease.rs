@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::journal::Journals;
 use super::lost;
 use super::record::{Reason, Recorder};
-use crate::db::{Lock, id_list, sql};
+use crate::db::prelude::*;
 use crate::disk::lasting_secret;
-use crate::runs::UNDER_WAY;
+use crate::entities::{daemon, run};
 use crate::{Error, Result, Server, Time};
 
 const RENEW_EVERY: Duration = Duration::from_secs(5);
@@ -29,15 +29,31 @@ pub(super) struct Lease {
     _folder_lock: File,
 }
 
+/// A run that is under way in the record.
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "run::Entity")]
+struct Held {
+    id: i64,
+    daemon_id: String,
+    #[sea_orm(from_expr = "run::Column::Ticket.is_not_null()")]
+    is_on_slave: bool,
+}
+
 impl Lease {
     /// `exposure` says why its jobs have no sandbox, for the administrators to see.
     pub async fn take(server: &Server, expires_after: Duration, exposure: Option<String>) -> Result<Self> {
         let folder_lock = lock_folder(server).await?;
         let id = lasting_secret(&server.data.join("daemon.id"))?;
-        let with_values = |text| sql(text).bind(&exposure).bind(server.key.mark()).bind(&id);
-        if with_values("UPDATE daemons SET exposure = ?, key_mark = ? WHERE id = ?").execute(&server.db).await? == 0 {
-            let insert = "INSERT INTO daemons (exposure, key_mark, id, seen_at, mirrored) VALUES (?, ?, ?, 0, 0)";
-            with_values(insert).execute(&server.db).await?;
+        let mut row = daemon::ActiveModel {
+            exposure: Set(exposure),
+            key_mark: Set(Some(server.key.mark())),
+            ..Default::default()
+        };
+        if !daemon::update(&id, row.clone(), &server.db).await? {
+            row.id = Set(id.clone());
+            row.seen_at = Set(Time(0));
+            row.mirrored = Set(0);
+            insert_all(daemon::Entity, vec![row], &server.db).await?;
         }
         let mut lease = Self {
             id,
@@ -58,28 +74,35 @@ impl Lease {
         if self.renewed.is_some_and(|last| last.elapsed() < period) {
             return Ok(());
         }
-        let mut tx = server.db.lock(Lock::Dispatch).await?;
-        sql("UPDATE daemons SET seen_at = ? WHERE id = ?").bind(Time::now()).bind(&self.id).execute(&mut tx).await?;
-        let held = sql(format!(
-            "SELECT r.id, CASE WHEN ticket IS NOT NULL THEN r.id END, d.id FROM runs r \
-             JOIN daemons d ON d.id = daemon_id WHERE {UNDER_WAY}"
-        ));
-        let held: Vec<(i64, Option<i64>, String)> = held.all(&mut tx).await?;
-        self.note_signs(sql("SELECT id, seen_at FROM daemons").all(&mut tx).await?, period);
-        let held = held.into_iter().filter(|(.., daemon)| *daemon == self.id || self.has_expired(daemon, period));
-        let held: Vec<(i64, Option<i64>)> = held.map(|(id, remote, _)| (id, remote)).collect();
-        let orphans = || held.iter().filter(|(id, _)| !own.has(*id));
-        let dead: Vec<i64> = orphans().filter(|(_, remote)| remote.is_none()).map(|(id, _)| *id).collect();
-        lost::interrupt(&dead, self, server, &mut tx).await?;
-        let inherited: Vec<i64> = orphans().filter_map(|(_, remote)| *remote).collect();
+        let tx = server.db.lock(Lock::Dispatch).await?;
+        daemon::update(&self.id, daemon::ActiveModel { seen_at: Set(Time::now()), ..Default::default() }, &tx).await?;
+        let under_way = run::Entity::find().inner_join(daemon::Entity).filter(run::is_under_way());
+        let mut held: Vec<Held> = under_way.into_partial_model().all(&tx).await?;
+        self.note_signs(
+            daemon::Entity::find().pairs_of(daemon::Column::Id, daemon::Column::SeenAt).all(&tx).await?,
+            period,
+        );
+        held.retain(|run| run.daemon_id == self.id || self.has_expired(&run.daemon_id, period));
+        let mut dead = Vec::new();
+        let mut inherited = Vec::new();
+        for orphan in held.iter().filter(|run| !own.has(run.id)) {
+            if orphan.is_on_slave {
+                inherited.push(orphan.id);
+            } else {
+                dead.push(orphan.id);
+            }
+        }
+        lost::interrupt(&dead, self, server, &tx).await?;
         if !inherited.is_empty() {
-            let take = format!("UPDATE runs SET daemon_id = ? WHERE id IN ({})", id_list(inherited.clone()));
-            sql(take).bind(&self.id).execute(&mut tx).await?;
+            let taken = run::ActiveModel { daemon_id: Set(Some(self.id.clone())), ..Default::default() };
+            run::update_all(inherited.clone(), taken, &tx).await?;
         }
         tx.commit().await?;
-        dead.iter().for_each(|id| self.journals.remove(*id));
+        for id in dead {
+            self.journals.remove(id);
+        }
         // Another daemon has taken this one for dead, and follows or retries these.
-        let is_lost = |id| held.iter().all(|(other, _)| *other != id);
+        let is_lost = |id| held.iter().all(|run| run.id != id);
         own.let_go_of_remote(is_lost);
         own.stop_where(Reason::Shutdown, is_lost);
         self.inherited = inherited;
@@ -109,7 +132,8 @@ impl Lease {
 
 async fn lock_folder(server: &Server) -> Result<File> {
     let path = server.data.join("daemon.lock");
-    let (file, began) = (File::create(&path).map_err(Error::disk(&path))?, Instant::now());
+    let file = File::create(&path).map_err(Error::disk(&path))?;
+    let began = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),

@@ -20,12 +20,15 @@ mod order;
 mod place;
 mod plan;
 mod published;
+mod pulse;
 mod record;
 mod remote;
 mod retention;
 mod retry;
 mod running;
 mod settle;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod watch;
 
@@ -41,14 +44,17 @@ use lease::Lease;
 pub(crate) use mirror::{Mirror, path_at};
 use order::Order;
 use published::Published;
+use pulse::Pulse;
 use record::{Reason, Recorder};
 use remote::TicketStore;
 use running::{Running, Services};
 use samovar_workers::TaskKind;
 use tokio::task::JoinSet;
 
-use crate::db::{self, Lock, record, sql};
-use crate::runs::UNDER_WAY;
+use crate::db::prelude::*;
+use crate::db::{FORMAT, statement_count};
+use crate::entities::run;
+use crate::runs::Status;
 use crate::slaves::{self, Loads};
 use crate::work::Teams;
 use crate::{Result, Server, Time, alerts};
@@ -85,21 +91,6 @@ pub struct Daemon {
     has_started_runs: bool,
 }
 
-record! {
-    /// Whether there is anything to do, in one cheap statement.
-    struct Pulse {
-        next_fire_at: Option<Time>,
-        first_in_queue: Option<Time>,
-        publication: Option<i64>,
-        revision: i64,
-        /// Whether any of the runs that have ended is unsure; none when no run has.
-        ended: Option<bool>,
-        to_stop: Option<i64>,
-        paused: Option<i64>,
-        format: i64,
-    }
-}
-
 pub(crate) fn tasks() -> Vec<TaskKind> {
     vec![TaskKind::of::<Order>(), TaskKind::of::<lost::Assessment>()]
 }
@@ -126,20 +117,20 @@ impl Daemon {
         })
     }
 
-    /// Works until `shutdown`. Then runs may finish until `patience_ends`, when the rest are stopped.
-    pub async fn run(mut self, shutdown: impl Future<Output = ()>, patience_ends: impl Future<Output = ()>) {
+    /// Works until `shutdown`. Then runs may finish until `drain_ends`, when the rest are stopped.
+    pub async fn run(mut self, shutdown: impl Future<Output = ()>, drain_ends: impl Future<Output = ()>) {
         let mut chores = JoinSet::new();
         chores.spawn(alerts::deliver_for_ever(self.server.clone()));
         chores.spawn(retention::sweep_for_ever(self.server.clone()));
         chores.spawn(crate::moving::follow_for_ever(self.server.clone()));
         chores.spawn(slaves::check_for_ever(self.server.clone(), self.loads.clone()));
-        tokio::pin!(shutdown, patience_ends);
+        tokio::pin!(shutdown, drain_ends);
         while !self.turn_and_rest(true, &mut shutdown).await {}
         self.recorder.let_go_of_remote(|_| true);
         if !self.recorder.is_empty() {
             tracing::info!("waiting for the runs that are under way; signal again to stop them");
         }
-        while !self.recorder.is_empty() && !self.turn_and_rest(false, &mut patience_ends).await {}
+        while !self.recorder.is_empty() && !self.turn_and_rest(false, &mut drain_ends).await {}
         self.recorder.stop_where(Reason::Shutdown, |_| true);
         let deadline = Instant::now() + STOP_TIME;
         while !self.recorder.is_empty() && Instant::now() < deadline {
@@ -168,13 +159,13 @@ impl Daemon {
         self.recorder.store(&self.server, &self.lease.id, &self.lease.journals).await?;
         self.resolve_doubt().await?;
         self.lease.renew(&self.server, &mut self.recorder).await?;
-        let pulse = self.pulse().await?;
+        let pulse = Pulse::read(&self.server.db).await?;
         self.follow_changes(&pulse).await?;
         self.attend_to_remote_runs(take_work).await?;
         // After an upgrade by a later release, the runs under way end, and no other begins.
-        db::FORMAT.admit("the repository", pulse.format as usize)?;
+        FORMAT.admit("the repository", pulse.format as usize)?;
         self.clock.follow(&self.server.db).await?;
-        if pulse.ended == Some(true) {
+        if pulse.ended == Some(Flag(true)) {
             lost::assess(&self.server, &self.cache, &self.config, &self.teams).await?;
         }
         let is_due = |time: Option<Time>| take_work && time.is_some_and(|time| time <= Time::now());
@@ -186,23 +177,16 @@ impl Daemon {
         Ok(next_fire.map_or(LOOK_EVERY, |fire| fire.since(Time::now()).min(LOOK_EVERY)))
     }
 
-    async fn pulse(&self) -> Result<Pulse> {
-        let query = sql("SELECT (SELECT MIN(next_fire_at) FROM schedules), \
-             (SELECT MIN(not_before) FROM runs WHERE status = 'queued'), (SELECT MAX(number) FROM publications), \
-             (SELECT turns FROM locks WHERE name = 'settings'), (SELECT MAX(is_unsure) FROM endings), \
-             (SELECT MIN(stop_requested) FROM runs WHERE status IN ('running', 'paused') AND stop_requested = 1), \
-             (SELECT MIN(id) FROM runs WHERE status = 'paused'), (SELECT COUNT(*) FROM migrations)");
-        query.one(&self.server.db).await
-    }
-
     async fn follow_changes(&mut self, pulse: &Pulse) -> Result<()> {
         if pulse.to_stop.is_some() {
-            let asked = sql(format!("SELECT id FROM runs WHERE {UNDER_WAY} AND stop_requested = 1"));
-            let asked: Vec<i64> = asked.all(&self.server.db).await?;
+            let asked = run::Entity::find().filter(run::is_under_way()).filter(run::Column::StopRequested.eq(true));
+            let asked: Vec<i64> = asked.values_of(run::Column::Id).all(&self.server.db).await?;
             self.recorder.stop_where(Reason::Asked, |id| asked.contains(&id));
         }
         if pulse.paused.is_some() || self.recorder.has_paused {
-            let paused = sql("SELECT id, watched_at FROM runs WHERE status = 'paused'");
+            let paused = run::Entity::find()
+                .filter(run::has_status(Status::Paused))
+                .pairs_of(run::Column::Id, run::Column::WatchedAt);
             self.recorder.pause_only(&paused.all(&self.server.db).await?);
         }
         if pulse.revision != self.config.revision {
@@ -216,36 +200,43 @@ impl Daemon {
             self.recorder.let_go_of_remote(|_| true);
         } else if !self.lease.inherited.is_empty() {
             let inherited = remote::pick_up(std::mem::take(&mut self.lease.inherited), &self.server).await?;
-            inherited.into_iter().for_each(|claimed| self.launch(claimed));
+            for claimed in inherited {
+                self.launch(claimed);
+            }
         }
         Ok(())
     }
 
     /// Returns whether it started any run.
     async fn dispatch(&mut self, has_endings: bool, take_work: bool) -> Result<bool> {
-        let mut tx = self.server.db.lock(Lock::Dispatch).await?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
         if has_endings {
-            settle::settle(&self.config, &mut tx).await?;
+            settle::settle(&self.config, &tx).await?;
         }
         if !take_work {
             return tx.commit().await.map(|()| false);
         }
-        plan::fire_due_schedules(&self.config, &mut tx).await?;
+        plan::fire_due_schedules(&self.config, &tx).await?;
         let room = self.options.max_runs.get().saturating_sub(self.recorder.len());
-        let claimed = claim::claim(&self.lease.id, room, self.cache.publication(), &self.config, &mut tx).await?;
+        let claimed = claim::claim(&self.lease.id, room, self.cache.publication(), &self.config, &tx).await?;
         if !claimed.is_empty() {
-            self.teams = Teams::load(&mut tx).await?;
+            self.teams = Teams::load(&tx).await?;
         }
         if let Err(error) = tx.commit().await {
             self.in_doubt = claimed;
             return Err(error);
         }
-        let any = !claimed.is_empty();
-        if any && !std::mem::replace(&mut self.has_started_runs, true) {
-            tracing::info!("the first run starts, after {} repository statements", db::statements());
+        if claimed.is_empty() {
+            return Ok(false);
         }
-        claimed.into_iter().for_each(|claimed| self.launch(claimed));
-        Ok(any)
+        if !self.has_started_runs {
+            self.has_started_runs = true;
+            tracing::info!("the first run starts, after {} repository statements", statement_count());
+        }
+        for claimed in claimed {
+            self.launch(claimed);
+        }
+        Ok(true)
     }
 
     /// Starts those that did become this daemon's, which would otherwise count as interrupted without having run.
@@ -254,11 +245,14 @@ impl Daemon {
             return Ok(());
         }
         // The lock waits for a commit that is still on its way.
-        let mut tx = self.server.db.lock(Lock::Dispatch).await?;
-        let own = sql(format!("SELECT id FROM runs WHERE {UNDER_WAY} AND daemon_id = ?")).bind(&self.lease.id);
-        let own: Vec<i64> = own.all(&mut tx).await?;
-        let claimed = std::mem::take(&mut self.in_doubt).into_iter().filter(|claimed| own.contains(&claimed.run.id));
-        claimed.for_each(|claimed| self.launch(claimed));
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let own = run::Entity::find().filter(run::is_under_way()).filter(run::Column::DaemonId.eq(&self.lease.id));
+        let own: Vec<i64> = own.values_of(run::Column::Id).all(&tx).await?;
+        for claimed in std::mem::take(&mut self.in_doubt) {
+            if own.contains(&claimed.run.id) {
+                self.launch(claimed);
+            }
+        }
         Ok(())
     }
 

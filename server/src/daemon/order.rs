@@ -133,8 +133,9 @@ pub(super) struct Report {
 #[derive(Serialize, Deserialize)]
 pub(super) struct End {
     pub status: Status,
-    /// When the engine began and ended, in milliseconds since 1970.
-    pub times: (Option<i64>, i64),
+    /// When the engine began, in milliseconds since 1970. None leaves the time at which the daemon took the run.
+    pub started_ms: Option<i64>,
+    pub ended_ms: i64,
     pub error: Option<String>,
     pub error_step: Option<String>,
     pub departure: Option<String>,
@@ -148,7 +149,8 @@ impl End {
     pub fn failed(error: String) -> Self {
         Self {
             status: Status::Failed,
-            times: (None, Time::now().0),
+            started_ms: None,
+            ended_ms: Time::now().0,
             error: Some(error),
             error_step: None,
             departure: None,

@@ -6,9 +6,10 @@ use std::time::Duration;
 use super::Config;
 use crate::accounts::record_change;
 use crate::alerts::{self, Event, Incident};
-use crate::db::{Cell, Transaction, cells, id_list, insert_rows, sql};
+use crate::db::prelude::*;
+use crate::entities::{fire, run, schedule};
 use crate::repository::latest_publication;
-use crate::runs::{self, Queued, UNFINISHED};
+use crate::runs::{self, Queued};
 use crate::schedules::{FireOutcome, Missed, Overlap, Schedule, Timetable};
 use crate::{Result, Time};
 
@@ -51,7 +52,7 @@ struct Skipped<'a> {
 }
 
 impl Skipped<'_> {
-    async fn announce(&self, config: &Config, tx: &mut Transaction) -> Result<()> {
+    async fn announce(&self, config: &Config, tx: &Transaction) -> Result<()> {
         let Self { schedule, first, last } = *self;
         if schedule.is_dated() {
             schedule.note_skipped(first, last, tx).await?;
@@ -82,7 +83,7 @@ struct Plan<'a> {
     unfinished: HashMap<i64, i64>,
     /// The due fires that are in the ledger already, by schedule, because the clock was set back.
     taken: HashSet<(i64, Time)>,
-    fires: Vec<[Cell; 4]>,
+    fires: Vec<fire::Model>,
     runs: Vec<Queued>,
     replaced: Vec<i64>,
     /// Schedules by their next fire, which most of them share.
@@ -102,8 +103,13 @@ impl<'a> Plan<'a> {
         decision.missed = decision.missed.filter(|(first, _)| is_free(first));
         let runs = decision.fires.iter().map(|fire| schedule.run_at(*fire, timetable.zone(), self.publication));
         let runs: Vec<Queued> = runs.collect::<Result<_>>()?;
-        self.fires.extend(decision.missed.map(|(first, last)| cells![schedule.id, first, FireOutcome::Missed, last]));
         if let Some((first, last)) = decision.missed {
+            self.fires.push(fire::Model {
+                schedule_id: schedule.id,
+                planned_at: first,
+                outcome: FireOutcome::Missed,
+                missed_until: Some(last),
+            });
             let next_run = decision.fires.first().copied().or(decision.next);
             let waits_long = next_run.is_none_or(|next| next > self.now.plus_seconds(self.late_seconds));
             if schedule.is_dated() || waits_long {
@@ -114,7 +120,7 @@ impl<'a> Plan<'a> {
         for (fire, run) in decision.fires.into_iter().zip(runs) {
             let is_day_off = schedule.after.is_some() && timetable.day_off(fire).is_some();
             let outcome = if is_day_off { FireOutcome::DayOff } else { self.outcome(schedule, fire, catching_up) };
-            self.fires.push(cells![schedule.id, fire, outcome, None::<Time>]);
+            self.fires.push(fire::Model { schedule_id: schedule.id, planned_at: fire, outcome, missed_until: None });
             if outcome == FireOutcome::Overlapped && schedule.is_dated() {
                 self.skipped.push(Skipped { schedule, first: fire, last: fire });
             }
@@ -133,34 +139,44 @@ impl<'a> Plan<'a> {
         if self.now.since(fire) > LATE_AFTER { FireOutcome::Late } else { FireOutcome::Ran }
     }
 
-    async fn write(self, config: &Config, tx: &mut Transaction) -> Result<()> {
+    async fn write(self, config: &Config, tx: &Transaction) -> Result<()> {
         for skipped in &self.skipped {
             skipped.announce(config, tx).await?;
         }
         if !self.replaced.is_empty() {
-            runs::request_stop(&format!("lane IN ({})", id_list(self.replaced)), tx).await?;
+            runs::request_stop(all![among(run::Column::Lane, self.replaced)], tx).await?;
         }
-        insert_rows(tx, "fires (schedule_id, planned_at, outcome, missed_until)", self.fires).await?;
+        insert_all(fire::Entity, self.fires, tx).await?;
         runs::queue(self.runs, tx).await?;
         for (next, ids) in self.next {
-            let update = sql(format!("UPDATE schedules SET next_fire_at = ? WHERE id IN ({})", id_list(ids)));
-            update.bind(next).execute(&mut *tx).await?;
+            schedule::Entity::update_many()
+                .set(schedule::ActiveModel { next_fire_at: Set(next), ..Default::default() })
+                .filter(among(schedule::Column::Id, ids))
+                .exec(tx)
+                .await?;
         }
         Ok(())
     }
 }
 
 /// Needs the dispatch lock. The number of statements grows only with the schedules that leave gaps.
-pub(super) async fn fire_due_schedules(config: &Config, tx: &mut Transaction) -> Result<()> {
+pub(super) async fn fire_due_schedules(config: &Config, tx: &Transaction) -> Result<()> {
     let now = Time::now();
-    let due = Schedule::select().and("next_fire_at <= ?", Some(now)).then(" ORDER BY next_fire_at, s.id");
-    let due: Vec<Schedule> = due.all(&mut *tx).await?;
+    let due = Schedule::select()
+        .filter(schedule::Column::NextFireAt.lte(now))
+        .order_by_asc(schedule::Column::NextFireAt)
+        .order_by_asc(schedule::Column::Id);
+    let due = Schedule::all(due, tx).await?;
     if due.is_empty() {
         return Ok(());
     }
-    let unfinished = sql(format!("SELECT lane, COUNT(*) FROM runs WHERE {UNFINISHED} AND lane > 0 GROUP BY lane"));
-    let unfinished = unfinished.all(&mut *tx).await?.into_iter().collect();
-    let publication = latest_publication(&mut *tx).await?;
+    let unfinished = run::Entity::find()
+        .filter(run::is_unfinished())
+        .filter(run::Column::Lane.gt(0))
+        .group_by(run::Column::Lane)
+        .pairs_of(run::Column::Lane, run::Column::Id.count());
+    let unfinished = unfinished.all(tx).await?.into_iter().collect();
+    let publication = latest_publication(tx).await?;
     let taken = taken_fires(&due, now, tx).await?;
     let is_set_back: HashSet<i64> = taken.iter().map(|(id, _)| *id).collect();
     let mut plan = Plan {
@@ -188,7 +204,7 @@ pub(super) async fn fire_due_schedules(config: &Config, tx: &mut Transaction) ->
         // This host may lack a time zone that another has. The other schedules must go on.
         if let Err(error) = plan.add(schedule, planned, repeats) {
             tracing::error!("schedule {} of {} is turned off: {error}", schedule.id, schedule.path);
-            record_change("daemon", "schedule.disable", &schedule.path, error.to_string(), &mut *tx).await?;
+            record_change("daemon", "schedule.disable", &schedule.path, error.to_string(), tx).await?;
             schedule.switch(false, tx).await?;
         }
     }
@@ -196,16 +212,14 @@ pub(super) async fn fire_due_schedules(config: &Config, tx: &mut Transaction) ->
 }
 
 /// One statement for each time at which schedules are due, which most of them share.
-async fn taken_fires(due: &[Schedule], now: Time, tx: &mut Transaction) -> Result<HashSet<(i64, Time)>> {
+async fn taken_fires(due: &[Schedule], now: Time, tx: &Transaction) -> Result<HashSet<(i64, Time)>> {
     let mut taken = HashSet::new();
     let together: Vec<&[Schedule]> = due.chunk_by(|one, other| one.next_fire_at == other.next_fire_at).collect();
     for schedules in together {
-        let ids = id_list(schedules.iter().map(|schedule| schedule.id));
-        let query = sql(format!(
-            "SELECT schedule_id, planned_at FROM fires WHERE schedule_id IN ({ids}) AND planned_at BETWEEN ? AND ?"
-        ));
-        let query = query.bind(schedules[0].next_fire_at).bind(now.plus_seconds(1));
-        taken.extend(query.all::<(i64, Time)>(&mut *tx).await?);
+        let fires = fire::Entity::find()
+            .filter(among(fire::Column::ScheduleId, schedules.iter().map(|schedule| schedule.id)))
+            .filter(fire::Column::PlannedAt.between(schedules[0].next_fire_at.unwrap_or(now), now.plus_seconds(1)));
+        taken.extend(fires.all(tx).await?.into_iter().map(|fire| (fire.schedule_id, fire.planned_at)));
     }
     Ok(taken)
 }

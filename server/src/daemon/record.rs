@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use tokio::task::AbortHandle;
 
-use super::checkpoint::{self, CHECKPOINTS};
+use super::checkpoint::checkpoint_rows;
 use super::claim::Claimed;
 use super::journal::Journals;
 use super::order::{End, State};
 use super::running::Running;
-use crate::db::{Lock, Transaction, cells, id_list, insert_rows, sql};
+use crate::db::prelude::*;
+use crate::entities::{checkpoint, ending, log_chunk, run};
 use crate::runs::Status;
 use crate::{Result, Server, Time};
 
@@ -73,7 +74,9 @@ struct Followed {
 
 impl Drop for Followed {
     fn drop(&mut self) {
-        self.alarm.as_ref().inspect(|alarm| alarm.abort());
+        if let Some(alarm) = &self.alarm {
+            alarm.abort();
+        }
     }
 }
 
@@ -108,41 +111,48 @@ impl Followed {
         }
     }
 
-    async fn update_row(&self, id: i64, tx: &mut Transaction) -> Result<()> {
+    async fn update_row(&self, id: i64, tx: &Transaction) -> Result<()> {
         if self.end.is_none() && !self.has_halted && !self.progress_changed {
             return Ok(());
         }
-        let update = match &self.end {
-            Some(end) => {
-                let (status, error, timed_out) = self.verdict(end);
-                let (started, ended) = end.times;
-                sql("UPDATE runs SET status = ?, error = ?, timed_out = ?, error_step = ?, departure = ?, \
-                     false_entry = ?, details = ?, started_at = COALESCE(?, started_at), ended_at = ?, ticket = NULL, \
-                     progress = ?, warnings = ?, commits = ? WHERE id = ?")
-                .bind(status)
-                .bind(error)
-                .bind(timed_out)
-                .bind(&end.error_step)
-                .bind(end.departure.as_ref().filter(|_| status == Status::Failed && !timed_out))
-                .bind(&end.false_entry)
-                .bind(&end.details)
-                .bind(started)
-                .bind(ended)
-            }
-            None if self.has_halted => {
-                sql("UPDATE runs SET status = 'paused', watched_at = ?, progress = ?, warnings = ?, commits = ? \
-                     WHERE id = ?")
-                .bind(Time::now())
-            }
-            None => sql("UPDATE runs SET progress = ?, warnings = ?, commits = ? WHERE id = ?"),
+        let State { progress, warnings, commits } = self.state.clone();
+        let mut change = run::ActiveModel {
+            progress: Set(Some(progress)),
+            // Most runs have none, and store null.
+            warnings: Set(Some(warnings).filter(|warnings| !warnings.is_empty())),
+            commits: Set(commits),
+            ..Default::default()
         };
-        let State { progress, warnings, commits } = &self.state;
-        update.bind(progress).bind(warnings).bind(commits).bind(id).execute(tx).await?;
-        Ok(())
+        if let Some(end) = &self.end {
+            self.add_end(end, &mut change);
+        } else if self.has_halted {
+            change.status = Set(Status::Paused);
+            change.watched_at = Set(Some(Time::now()));
+        }
+        run::update(id, change, tx).await
+    }
+
+    fn add_end(&self, end: &End, change: &mut run::ActiveModel) {
+        let (status, error, timed_out) = self.verdict(end);
+        change.status = Set(status);
+        change.error = Set(error);
+        change.timed_out = Set(Flag(timed_out));
+        change.error_step = Set(end.error_step.clone());
+        change.departure = Set(end.departure.clone().filter(|_| status == Status::Failed && !timed_out));
+        change.false_entry = Set(end.false_entry.clone());
+        change.details = Set(Some(end.details.clone()));
+        change.ticket = Set(None);
+        change.ended_at = Set(Some(Time(end.ended_ms)));
+        if let Some(started_ms) = end.started_ms {
+            change.started_at = Set(Some(Time(started_ms)));
+        }
     }
 
     fn stored(&mut self) {
-        self.next_chunk += i64::from(!std::mem::take(&mut self.text).is_empty());
+        if !self.text.is_empty() {
+            self.text = String::new();
+            self.next_chunk += 1;
+        }
         self.progress_changed = false;
         if std::mem::take(&mut self.has_halted) {
             self.control.running.pause(true);
@@ -152,11 +162,13 @@ impl Followed {
 
 impl Recorder {
     pub fn follow(&mut self, Claimed { run, rules, under_way, .. }: &Claimed, running: Running) {
-        let (id, timeout_seconds, used) = (run.id, rules.timeout_seconds, run.duration().unwrap_or_default());
+        let id = run.id;
+        let timeout_seconds = rules.timeout_seconds;
+        let used = run.duration().unwrap_or_default();
         let control = Control { running: running.into(), stopped: Arc::default() };
         let alarm = timeout_seconds.map(|seconds| {
-            let (control, rings_at) =
-                (control.clone(), tokio::time::sleep(Duration::from_secs(seconds as u64).saturating_sub(used)));
+            let control = control.clone();
+            let rings_at = tokio::time::sleep(Duration::from_secs(seconds as u64).saturating_sub(used));
             let ring = async move {
                 rings_at.await;
                 control.stop(Reason::TimeOut { seconds });
@@ -221,19 +233,21 @@ impl Recorder {
             return Ok(());
         }
         // Under the lock, because stops and leases update the same rows in another order.
-        let mut tx = server.db.lock(Lock::Dispatch).await?;
-        self.give_up_inherited(daemon_id, &mut tx).await?;
+        let tx = server.db.lock(Lock::Dispatch).await?;
+        self.give_up_inherited(daemon_id, &tx).await?;
         if std::mem::replace(&mut self.in_doubt, true) {
-            self.remove_doubtful_chunks(&mut tx).await?;
+            self.remove_doubtful_chunks(&tx).await?;
         }
-        self.note_ends(server, &mut tx).await?;
-        self.write(&mut tx).await?;
+        self.note_ends(server, &tx).await?;
+        self.write(&tx).await?;
         tx.commit().await?;
         self.in_doubt = false;
         for (id, run) in self.runs.extract_if(.., |_, run| run.end.is_some()) {
             journals.remove(id);
             let has_succeeded = run.end.as_ref().is_some_and(|end| end.status == Status::Succeeded);
-            run.control.running.ticket().into_iter().for_each(|ticket| super::remote::forget(ticket, !has_succeeded));
+            if let Some(ticket) = run.control.running.ticket() {
+                super::remote::forget(ticket, !has_succeeded);
+            }
         }
         self.has_paused |= self.runs.values().any(|run| run.has_halted);
         self.runs.values_mut().for_each(Followed::stored);
@@ -241,12 +255,13 @@ impl Recorder {
     }
 
     /// A remote run that another daemon took over while this one was cut off is that daemon's to record.
-    async fn give_up_inherited(&mut self, daemon_id: &str, tx: &mut Transaction) -> Result<()> {
+    async fn give_up_inherited(&mut self, daemon_id: &str, tx: &Transaction) -> Result<()> {
         let remote = self.runs.iter().filter(|(_, run)| run.control.running.ticket().is_some());
         let remote: Vec<i64> = remote.map(|(id, _)| *id).collect();
         if !remote.is_empty() {
-            let taken = sql(format!("SELECT id FROM runs WHERE id IN ({}) AND daemon_id <> ?", id_list(remote)));
-            let taken: Vec<i64> = taken.bind(daemon_id).all(tx).await?;
+            let taken =
+                run::Entity::find().filter(among(run::Column::Id, remote)).filter(run::Column::DaemonId.ne(daemon_id));
+            let taken: Vec<i64> = taken.values_of(run::Column::Id).all(tx).await?;
             for (_, run) in self.runs.extract_if(.., |id, _| taken.contains(id)) {
                 run.control.running.let_go();
             }
@@ -255,40 +270,45 @@ impl Recorder {
     }
 
     /// Only for runs that are still running in the record: the others have had their end's consequences.
-    async fn note_ends(&self, server: &Server, tx: &mut Transaction) -> Result<()> {
-        let ended = id_list(self.runs.iter().filter(|(_, run)| run.end.is_some()).map(|(id, _)| *id));
-        let ids: Vec<i64> =
-            sql(format!("SELECT id FROM runs WHERE id IN ({ended}) AND ended_at IS NULL")).all(&mut *tx).await?;
+    async fn note_ends(&self, server: &Server, tx: &Transaction) -> Result<()> {
+        let ended = self.runs.iter().filter(|(_, run)| run.end.is_some()).map(|(id, _)| *id);
+        let unrecorded =
+            run::Entity::find().filter(among(run::Column::Id, ended)).filter(run::Column::EndedAt.is_null());
+        let ids: Vec<i64> = unrecorded.values_of(run::Column::Id).all(tx).await?;
         let mut checkpoints = Vec::new();
         for id in &ids {
             if let Some(end) = &self.runs[id].end {
-                checkpoints.extend(checkpoint::rows_of(*id, &end.points, server)?);
+                checkpoints.extend(checkpoint_rows(*id, &end.points, server)?);
             }
         }
-        insert_rows(tx, CHECKPOINTS, checkpoints).await?;
-        insert_rows(tx, "endings (run_id)", ids.iter().map(|id| cells![id]).collect()).await
+        insert_all(checkpoint::Entity, checkpoints, tx).await?;
+        let endings = ids.into_iter().map(|run_id| ending::Model { run_id, is_unsure: Flag(false) }).collect();
+        insert_all(ending::Entity, endings, tx).await
     }
 
-    async fn write(&self, tx: &mut Transaction) -> Result<()> {
+    async fn write(&self, tx: &Transaction) -> Result<()> {
         let mut chunks = Vec::new();
         for (id, run) in &self.runs {
             run.update_row(*id, tx).await?;
             if !run.text.is_empty() {
-                chunks.push(cells![id, run.next_chunk, run.text.as_bytes()]);
+                chunks.push(log_chunk::Model { run_id: *id, number: run.next_chunk, content: run.text.clone().into() });
             }
         }
-        insert_rows(tx, "log_chunks (run_id, number, content)", chunks).await
+        insert_all(log_chunk::Entity, chunks, tx).await
     }
 
     /// A commit that arrived although its answer did not would otherwise make every retry break the key.
-    async fn remove_doubtful_chunks(&self, tx: &mut Transaction) -> Result<()> {
+    async fn remove_doubtful_chunks(&self, tx: &Transaction) -> Result<()> {
         let mut by_number: BTreeMap<i64, Vec<i64>> = BTreeMap::new();
         for (id, run) in &self.runs {
             by_number.entry(run.next_chunk).or_default().push(*id);
         }
         for (number, ids) in by_number {
-            let delete = sql(format!("DELETE FROM log_chunks WHERE number = ? AND run_id IN ({})", id_list(ids)));
-            delete.bind(number).execute(&mut *tx).await?;
+            log_chunk::Entity::delete_many()
+                .filter(log_chunk::Column::Number.eq(number))
+                .filter(among(log_chunk::Column::RunId, ids))
+                .exec(tx)
+                .await?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Whether a run that failed is tried again, and from where.
 
 use crate::Result;
-use crate::db::Transaction;
+use crate::db::prelude::*;
 use crate::jobs::Rules;
 use crate::runs::{self, Commit, Commits, Queued, ResumePoint, Run};
 
@@ -12,7 +12,7 @@ pub(super) enum Retry {
     Refuse(Commits),
 }
 
-pub(super) async fn plan(run: &Run, rules: &Rules, tx: &mut Transaction) -> Result<Retry> {
+pub(super) async fn plan(run: &Run, rules: &Rules, tx: &Transaction) -> Result<Retry> {
     let delay = rules.retry_delay(run.attempt).filter(|_| run.status.is_failure() && !run.stop_requested);
     let Some(delay) = delay else { return Ok(Retry::None) };
     let point = runs::resume_points(run, tx).await?.into_iter().next();

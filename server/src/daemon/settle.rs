@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::Config;
 use super::retry::{self, Retry};
 use crate::alerts::{self, Event, Incident};
-use crate::db::{Transaction, id_list, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, ending, run, run_count, schedule, summary};
 use crate::jobs::Rules;
 use crate::runs::{self, Cause, Run, Status};
 use crate::{RepoPath, Result, Time, schedules};
@@ -16,8 +17,16 @@ use crate::{RepoPath, Result, Time, schedules};
 /// From this length on, a run earns its job a place in the overview's timeline.
 const LONG: Duration = Duration::from_secs(60);
 
-record! {
-    struct Job { id: i64, path: RepoPath, rules: Rules, last_status: Option<Status>, is_summed_up: Option<i64> }
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "document::Entity")]
+struct Job {
+    id: i64,
+    path: RepoPath,
+    rules: Rules,
+    #[sea_orm(from_expr = "summary::Column::LastStatus")]
+    last_status: Option<Status>,
+    #[sea_orm(from_expr = "summary::Column::DocumentId.is_not_null()")]
+    is_summed_up: bool,
 }
 
 impl Job {
@@ -26,11 +35,10 @@ impl Job {
     }
 }
 
-pub(super) async fn settle(config: &Config, tx: &mut Transaction) -> Result<()> {
-    let ids: Vec<i64> =
-        sql("SELECT run_id FROM endings WHERE is_unsure = 0 ORDER BY run_id LIMIT 1000").all(&mut *tx).await?;
-    sql(format!("DELETE FROM endings WHERE run_id IN ({})", id_list(ids.clone()))).execute(&mut *tx).await?;
-    let mut ended: Vec<Run> = Run::with_ids(ids).all(&mut *tx).await?;
+pub(super) async fn settle(config: &Config, tx: &Transaction) -> Result<()> {
+    let ids = ending::first_runs(false, 1000, tx).await?;
+    ending::Entity::delete_many().filter(among(ending::Column::RunId, ids.clone())).exec(tx).await?;
+    let mut ended = Run::with_ids(ids, tx).await?;
     ended.retain(|run| !run.is_trial());
     ended.reverse();
     let mut jobs = jobs_of(&ended, tx).await?;
@@ -41,8 +49,8 @@ pub(super) async fn settle(config: &Config, tx: &mut Transaction) -> Result<()> 
             Retry::None => {}
             Retry::Queue(retry) => retries.push(*retry),
             Retry::Refuse(repeated) => {
-                let update = sql("UPDATE runs SET retry_refused_for = ? WHERE id = ?");
-                update.bind(&repeated).bind(run.id).execute(&mut *tx).await?;
+                let refusal = run::ActiveModel { retry_refused_for: Set(Some(repeated.clone())), ..Default::default() };
+                run::update(run.id, refusal, tx).await?;
                 run.retry_refused_for = Some(repeated);
             }
         }
@@ -76,11 +84,10 @@ pub(super) async fn settle(config: &Config, tx: &mut Transaction) -> Result<()> 
     count(&ended, &jobs, tx).await
 }
 
-async fn jobs_of(runs: &[Run], tx: &mut Transaction) -> Result<HashMap<i64, Job>> {
-    let ids = id_list(runs.iter().map(|run| run.document_id));
-    let join = "documents LEFT JOIN summaries ON document_id = id";
-    let query = sql(format!("SELECT id, path, rules, last_status, document_id FROM {join} WHERE id IN ({ids})"));
-    Ok(query.all::<Job>(tx).await?.into_iter().map(|job| (job.id, job)).collect())
+async fn jobs_of(runs: &[Run], tx: &Transaction) -> Result<HashMap<i64, Job>> {
+    let ids = runs.iter().map(|run| run.document_id);
+    let jobs = document::Entity::find().left_join(summary::Entity).filter(among(document::Column::Id, ids));
+    Ok(jobs.into_partial_model::<Job>().all(tx).await?.into_iter().map(|job| (job.id, job)).collect())
 }
 
 fn was_late(run: &Run, config: &Config) -> bool {
@@ -89,49 +96,60 @@ fn was_late(run: &Run, config: &Config) -> bool {
 }
 
 /// A backfill makes up for the past, so it fires nothing.
-async fn fire_followers(ended: &[Run], tx: &mut Transaction) -> Result<()> {
+async fn fire_followers(ended: &[Run], tx: &Transaction) -> Result<()> {
     let succeeded = ended.iter().filter(|run| run.status == Status::Succeeded && run.backfill_id.is_none());
-    let ids = id_list(succeeded.map(|run| run.document_id));
-    let fire = sql(format!("UPDATE schedules SET next_fire_at = ? WHERE enabled = 1 AND after_id IN ({ids})"));
-    fire.bind(Time::now()).execute(tx).await.map(drop)
+    schedule::Entity::update_many()
+        .set(schedule::ActiveModel { next_fire_at: Set(Some(Time::now())), ..Default::default() })
+        .filter(schedule::Column::Enabled.eq(true))
+        .filter(among(schedule::Column::AfterId, succeeded.map(|run| run.document_id)))
+        .exec(tx)
+        .await?;
+    Ok(())
 }
 
-async fn sum_up(ended: &[Run], jobs: &HashMap<i64, Job>, tx: &mut Transaction) -> Result<()> {
-    let new = jobs.values().filter(|job| job.is_summed_up.is_none()).map(|job| crate::db::cells![job.id]);
-    crate::db::insert_rows(tx, "summaries (document_id)", new.collect()).await?;
-    let (mut by_status, now) = (HashMap::<Option<Status>, Vec<i64>>::new(), Time::now());
-    jobs.values().for_each(|job| by_status.entry(job.last_status).or_default().push(job.id));
+async fn sum_up(ended: &[Run], jobs: &HashMap<i64, Job>, tx: &Transaction) -> Result<()> {
+    let now = Time::now();
+    let mut new = Vec::new();
+    let mut by_status: HashMap<Option<Status>, Vec<i64>> = HashMap::new();
+    for job in jobs.values() {
+        if !job.is_summed_up {
+            new.push(summary::ActiveModel { document_id: Set(job.id), ..Default::default() });
+        }
+        by_status.entry(job.last_status).or_default().push(job.id);
+    }
+    insert_all(summary::Entity, new, tx).await?;
     for (status, ids) in by_status {
-        let update =
-            format!("UPDATE summaries SET last_status = ?, last_ended_at = ? WHERE document_id IN ({})", id_list(ids));
-        sql(update).bind(status).bind(now).execute(&mut *tx).await?;
+        let change = summary::ActiveModel { last_status: Set(status), last_ended_at: Set(now), ..Default::default() };
+        summary::update(ids, change, tx).await?;
     }
     for run in ended {
         if run.status.is_failure() {
-            let update = sql("UPDATE summaries SET last_failure_id = ?, last_failed_at = ? WHERE document_id = ?");
-            update.bind(run.id).bind(now).bind(run.document_id).execute(&mut *tx).await?;
+            let change =
+                summary::ActiveModel { last_failure_id: Set(run.id), last_failed_at: Set(now), ..Default::default() };
+            summary::update(vec![run.document_id], change, tx).await?;
         }
         if run.duration() >= Some(LONG) {
-            let update = sql("UPDATE summaries SET last_long_at = ? WHERE document_id = ?");
-            update.bind(now).bind(run.document_id).execute(&mut *tx).await?;
+            let change = summary::ActiveModel { last_long_at: Set(now), ..Default::default() };
+            summary::update(vec![run.document_id], change, tx).await?;
         }
     }
     Ok(())
 }
 
-async fn count(ended: &[Run], jobs: &HashMap<i64, Job>, tx: &mut Transaction) -> Result<()> {
+async fn count(ended: &[Run], jobs: &HashMap<i64, Job>, tx: &Transaction) -> Result<()> {
     let mut counts = HashMap::<(Time, RepoPath, Status), i64>::new();
     for (run, job) in ended.iter().filter_map(|run| Some((run, jobs.get(&run.document_id)?))) {
         let hour = run.ended_at.unwrap_or_else(Time::now).start_of_hour();
         *counts.entry((hour, job.path.folder(), run.status)).or_default() += 1;
     }
-    for ((hour, folder, status), more) in counts {
-        let with_values = |text| sql(text).bind(more).bind(hour).bind(&folder).bind(status);
-        let add = "UPDATE run_counts SET total = total + ? WHERE hour_at = ? AND folder = ? AND status = ?";
-        if with_values(add).execute(&mut *tx).await? == 0 {
-            with_values("INSERT INTO run_counts (total, hour_at, folder, status) VALUES (?, ?, ?, ?)")
-                .execute(&mut *tx)
-                .await?;
+    for ((hour_at, folder, status), total) in counts {
+        let addition = run_count::Entity::update_many()
+            .col_expr(run_count::Column::Total, plus(run_count::Column::Total, total))
+            .filter(run_count::Column::HourAt.eq(hour_at))
+            .filter(run_count::Column::Folder.eq(&folder))
+            .filter(run_count::Column::Status.eq(status));
+        if addition.exec(tx).await?.rows_affected == 0 {
+            insert_all(run_count::Entity, vec![run_count::Model { hour_at, folder, status, total }], tx).await?;
         }
     }
     Ok(())

@@ -98,7 +98,8 @@ impl Watch {
 
 impl Watcher for Watch {
     fn rejected(&self, cx: &Context, rows: &Batch, rejections: &[Rejection]) {
-        let (mut state, transformation) = (self.state.lock(), cx.execution().name());
+        let mut state = self.state.lock();
+        let transformation = cx.execution().name();
         let known = state.rejected.iter().position(|it| it.step == cx.name() && it.transformation == transformation);
         let room = REJECTED_ROWS_PER_STEP - known.map_or(0, |index| state.rejected[index].causes.len());
         if room == 0 || state.rejected_bytes > REJECTED_BYTES {

@@ -9,8 +9,8 @@ mod tables;
 use samovar_document::Element;
 use samovar_runtime::values::{Field, Layout, Type};
 use samovar_workers::TaskKind;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 pub use inspect::Inspection;
 pub use palette::palette;
@@ -18,14 +18,15 @@ pub use preview::{Previewed, Sampling};
 pub use tables::{CopyQuestion, TableFacts, TableQuestion};
 
 use crate::repository::{Comparison, Stored, parse};
-use crate::{RepoPath, Result, Role, Session, blocking};
+use crate::subjects::Designer;
+use crate::{RepoPath, Result, Role, blocking};
 
 pub(crate) fn tasks() -> Vec<TaskKind> {
     [vec![TaskKind::of::<inspect::Survey>(), TaskKind::of::<preview::Sample>()], tables::tasks()].concat()
 }
 
 /// A job or transformation as the designer has it.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, ToSchema)]
 pub struct Unsaved {
     /// Where it is, or will be, in the repository.
     pub path: RepoPath,
@@ -33,18 +34,20 @@ pub struct Unsaved {
     pub content: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Opened {
     #[serde(flatten)]
     pub file: Stored,
     /// The latest version's XML, with placeholders for passwords.
+    #[schema(value_type = Object)]
     pub tree: Element,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct FieldShape {
     pub name: String,
     #[serde(rename = "type")]
+    #[schema(value_type = String)]
     pub kind: Type,
     /// -1 for none, as is the precision.
     pub length: i32,
@@ -59,18 +62,19 @@ impl FieldShape {
     }
 }
 
-impl Session {
+impl Designer {
     pub async fn open_document(&self, path: &RepoPath) -> Result<Opened> {
-        self.require(Role::Viewer, path)?;
-        let (file, key) = (self.runnable(path).await?, self.key.clone());
-        let content = self.content_of(path, file.id, file.latest_version, &self.db).await?.readable();
+        self.session.require(Role::Viewer, path)?;
+        let file = self.server.runnable(path).await?;
+        let key = self.server.key.clone();
+        let content = self.server.content_of(path, file.id, file.latest_version, &self.server.db).await?.readable();
         blocking(move || Ok(Opened { tree: parse(&file.path, &key.mask(&file.path, &content))?.root().clone(), file }))
             .await
     }
 
     /// What saving would change in the latest version.
     pub async fn compare_unsaved(&self, Unsaved { path, content }: Unsaved) -> Result<Comparison> {
-        let latest = self.content(&path, None).await?;
+        let latest = self.session.repository().content(&path, None).await?;
         blocking(move || Ok(Comparison::of(&latest, content.as_bytes()))).await
     }
 }

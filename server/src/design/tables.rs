@@ -5,19 +5,20 @@ use samovar_document::Document;
 use samovar_runtime::values::{Field, Layout};
 use samovar_runtime::{Engine, Stop, Variables};
 use samovar_workers::TaskKind;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::prepare::Prepared;
 use super::{FieldShape, Unsaved};
 use crate::repository::{Connected, ConnectionTest, Definition, ListTables, Query, SharedKind, TableName, Test};
 use crate::secrets::Redactor;
+use crate::subjects::Designer;
 use crate::work::{Ask, Latest};
-use crate::{Error, RepoPath, Result, Session};
+use crate::{Error, RepoPath, Result};
 
 const AUDITED_CHARACTERS: usize = 500;
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct TableQuestion {
     #[serde(default)]
     pub schema: String,
@@ -30,7 +31,7 @@ pub struct TableQuestion {
     pub key: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct CopyQuestion {
     /// The connection that has the table.
     pub source: String,
@@ -44,7 +45,7 @@ pub struct CopyQuestion {
     pub target_schema: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct TableFacts {
     /// As SQL names it.
     pub name: String,
@@ -66,10 +67,13 @@ impl TableQuestion {
     }
 
     fn answer(&self, table: &Table) -> samovar_runtime::Result<TableFacts> {
-        let (names, name, wanted) = (table.database().names(), table.name().to_owned(), self.layout());
+        let names = table.database().names();
+        let name = table.name().to_owned();
+        let wanted = self.layout();
         let create = names.create_exact_table(&name, &wanted, &self.key);
         if !table.exists()? {
-            let (quoted, statements) = (names.quote_each(wanted.names()), vec![create.clone()]);
+            let quoted = names.quote_each(wanted.names());
+            let statements = vec![create.clone()];
             return Ok(TableFacts { name, columns: None, quoted, key: Vec::new(), statements, create });
         }
         let present = table.layout()?;
@@ -157,10 +161,10 @@ struct Asker {
     redactor: Redactor,
 }
 
-impl Session {
+impl Designer {
     async fn asker(&self, unsaved: Unsaved) -> Result<Asker> {
         let path = unsaved.path.clone();
-        let prepared = self.prepare(unsaved, without_parts).await?;
+        let prepared = self.session.prepare(unsaved, without_parts).await?;
         let redactor = Redactor::default();
         redactor.add(&prepared.design.secrets);
         Ok(Asker { path, prepared, redactor })
@@ -171,17 +175,22 @@ impl Session {
         let variables = Variables::from_iter(prepared.design.variables.clone());
         let name = variables.resolve(connection);
         let kind = SharedKind::Connection;
-        let element =
-            match Latest::for_user(self).load(&Ask::Shared { kind, name: name.clone(), user: path.clone() }).await? {
-                Some(shared) => kind.parse(&shared.path, &shared.content)?,
-                None => prepared.document.connection(&name).cloned().ok_or(Error::Missing(name))?,
-            };
+        let element = match Latest::for_user(&self.session)
+            .load(&Ask::Shared { kind, name: name.clone(), user: path.clone() })
+            .await?
+        {
+            Some(shared) => kind.parse(&shared.path, &shared.content)?,
+            None => prepared.document.connection(&name).cloned().ok_or(Error::Missing(name))?,
+        };
         Ok(Definition::new(&element, &variables, redactor))
     }
 
     async fn ask_for<Q: Query>(&self, asker: Asker, connection: &str, query: Q) -> Result<Q::Answer> {
         let definition = self.definition(&asker, connection).await?;
-        self.ask_database(&Connected { definition, query }, asker.prepared.workplace, &asker.redactor).await
+        self.session
+            .shared_objects()
+            .ask_database(&Connected { definition, query }, asker.prepared.workplace, &asker.redactor)
+            .await
     }
 
     pub async fn test_for(&self, unsaved: Unsaved, connection: &str) -> Result<ConnectionTest> {
@@ -207,8 +216,8 @@ impl Session {
         let definition = self.definition(&asker, connection).await?;
         // Recorded first, since statements may take effect and yet give no answer.
         let start: String = script.chars().take(AUDITED_CHARACTERS).collect();
-        self.commit(self.db.begin().await?, "connection.sql", &asker.path, format!("{connection}: {start}")).await?;
+        self.session.record("connection.sql", &asker.path, format!("{connection}: {start}")).await?;
         let task = Connected { definition, query: Script(script) };
-        self.ask_database(&task, asker.prepared.workplace, &asker.redactor).await
+        self.session.shared_objects().ask_database(&task, asker.prepared.workplace, &asker.redactor).await
     }
 }

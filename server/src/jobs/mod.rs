@@ -5,21 +5,25 @@ mod switch;
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
+use sea_orm::sea_query::SelectStatement;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 pub use rules::{Acceptance, JobChange, Rules};
 pub use switch::{Skipped, Start, StartAll, Switched};
 
-use crate::db::{Sql, id_list, named, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, run, schedule, summary};
+use crate::named::named;
 use crate::repository::{Kind, Stored};
-use crate::runs::{Run, UNFINISHED};
+use crate::runs::Run;
 use crate::schedules::{self, Schedule};
-use crate::{RepoPath, Result, Role, Session, Time};
+use crate::subjects::Jobs;
+use crate::{RepoPath, Result, Role, Time};
 
 const RECENT_RUNS: usize = 12;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Job {
     #[serde(flatten)]
     pub document: Stored,
@@ -55,19 +59,28 @@ named! {
 }
 
 impl JobState {
-    fn condition(self) -> String {
-        let scheduled = "IN (SELECT document_id FROM schedules WHERE enabled = 1)";
+    fn condition(self) -> Expr {
+        let is_among = |ids: SelectStatement| document::Column::Id.in_subquery(ids);
         match self {
-            Self::Failed => "id IN (SELECT document_id FROM summaries WHERE last_status <> 'succeeded')".into(),
-            Self::Running => format!("id IN (SELECT document_id FROM runs WHERE {UNFINISHED})"),
-            Self::Scheduled => format!("id {scheduled}"),
-            Self::Unscheduled => format!("id NOT {scheduled}"),
-            Self::Behind => "COALESCE(published_version, 0) <> latest_version".into(),
+            Self::Failed => {
+                let failing = summary::Entity::find().filter(summary::is_failing());
+                is_among(failing.subquery_of(summary::Column::DocumentId))
+            }
+            Self::Running => {
+                let unfinished = run::Entity::find().filter(run::is_unfinished());
+                is_among(unfinished.subquery_of(run::Column::DocumentId))
+            }
+            Self::Scheduled => {
+                let enabled = schedule::Entity::find().filter(schedule::Column::Enabled.eq(true));
+                is_among(enabled.subquery_of(schedule::Column::DocumentId))
+            }
+            Self::Unscheduled => not(Self::Scheduled.condition()),
+            Self::Behind => document::is_behind(),
         }
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[serde(default)]
 pub struct JobFilter {
     /// Text that the path holds, in any letter case.
@@ -85,15 +98,11 @@ impl JobFilter {
     pub const PAGE_SIZE: u32 = 50;
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct JobList {
     pub jobs: Vec<Job>,
     /// How many match, on all pages.
-    pub total: i64,
-}
-
-record! {
-    struct Extras { id: i64, tags: String, rules: Rules }
+    pub total: u64,
 }
 
 /// Tags are stored between commas.
@@ -101,57 +110,61 @@ fn split_tags(tags: &str) -> impl Iterator<Item = String> {
     tags.split(',').filter(|tag| !tag.is_empty()).map(str::to_owned)
 }
 
-impl Session {
+impl Jobs {
     pub async fn jobs(&self, filter: &JobFilter) -> Result<JobList> {
-        let size = i64::from(JobFilter::PAGE_SIZE);
-        let page = self.matching(Stored::COLUMNS, filter).then(" ORDER BY kind, path LIMIT ? OFFSET ?");
-        let documents = page.bind(size).bind(size * i64::from(filter.page)).all(&self.db).await?;
-        let total = self.matching("COUNT(*)", filter).one(&self.db).await?;
+        let size = u64::from(JobFilter::PAGE_SIZE);
+        let page = self.matching(filter).order_by_asc(document::Column::Kind).order_by_asc(document::Column::Path);
+        let documents =
+            page.limit(size).offset(size * u64::from(filter.page)).into_partial_model().all(&self.server.db).await?;
+        let total = self.matching(filter).count(&self.server.db).await?;
         Ok(JobList { jobs: self.with_activity(documents).await?, total })
     }
 
-    fn matching(&self, columns: &str, filter: &JobFilter) -> Sql {
-        let state = filter.state.map_or("1 = 1".into(), JobState::condition);
-        let query = format!(
-            "SELECT {columns} FROM documents WHERE binned = 0 AND kind IN ('job', 'transformation') AND {state}"
-        );
-        self.visible(sql(query), "path")
-            .and_contains("LOWER(path)", &filter.q)
-            .and_contains("LOWER(tags)", &filter.tag.as_ref().map(|tag| format!(",{tag},")).unwrap_or_default())
-            .and_within("path", [filter.folder.as_ref().unwrap_or(&RepoPath::root())])
-            .and("kind = ?", filter.kind)
+    fn matching(&self, filter: &JobFilter) -> Select<document::Entity> {
+        document::live()
+            .filter(among(document::Column::Kind, [Kind::Job, Kind::Transformation]))
+            .filter(self.session.visible(document::Column::Path))
+            .filter(holds_text(document::Column::Path, &filter.q))
+            .apply_if(filter.state, |jobs, state| jobs.filter(state.condition()))
+            .apply_if(filter.tag.as_ref(), |jobs, tag| {
+                jobs.filter(holds_text(document::Column::Tags, &format!(",{tag},")))
+            })
+            .apply_if(filter.folder.as_ref(), |jobs, folder| jobs.filter(in_folders(document::Column::Path, [folder])))
+            .apply_if(filter.kind, |jobs, kind| jobs.filter(document::Column::Kind.eq(kind)))
     }
 
     pub async fn tags(&self) -> Result<BTreeSet<String>> {
-        let query = self.visible(sql("SELECT DISTINCT tags FROM documents WHERE binned = 0 AND tags <> ''"), "path");
-        Ok(query.all::<String>(&self.db).await?.iter().flat_map(|tags| split_tags(tags)).collect())
+        let tagged =
+            document::live().filter(document::Column::Tags.ne("")).filter(self.session.visible(document::Column::Path));
+        let lists: Vec<String> = tagged.distinct().values_of(document::Column::Tags).all(&self.server.db).await?;
+        Ok(lists.iter().flat_map(|tags| split_tags(tags)).collect())
     }
 
     pub async fn job(&self, path: &RepoPath) -> Result<Job> {
-        self.require(Role::Viewer, path)?;
-        Ok(self.with_activity(vec![self.runnable(path).await?]).await?.remove(0))
+        self.session.require(Role::Viewer, path)?;
+        Ok(self.with_activity(vec![self.server.runnable(path).await?]).await?.remove(0))
     }
 
     async fn with_activity(&self, documents: Vec<Stored>) -> Result<Vec<Job>> {
         let ids: Vec<i64> = documents.iter().map(|document| document.id).collect();
-        let mut runs = self.recent_runs(&ids, RECENT_RUNS, Time(0)).await?;
-        let extras = sql(format!("SELECT id, tags, rules FROM documents WHERE id IN ({})", id_list(ids.clone())));
-        let extras: Vec<Extras> = extras.all(&self.db).await?;
-        let active: Vec<i64> =
-            sql(format!("SELECT DISTINCT document_id FROM runs WHERE {UNFINISHED}")).all(&self.db).await?;
-        let schedules = schedules::of_documents(ids, &self.db).await?;
-        let mut schedules: Vec<Schedule> = schedules.into_iter().map(|it| self.shown_schedule(it)).collect();
-        let job = |document: Stored| {
-            let Extras { tags, rules, .. } = extras.iter().find(|extras| extras.id == document.id)?;
-            Some(Job {
-                tags: split_tags(tags).collect(),
-                rules: rules.clone(),
+        let mut runs = self.session.runs().recent_runs(&ids, RECENT_RUNS, Time(0)).await?;
+        let rows =
+            document::Entity::find().filter(among(document::Column::Id, ids.clone())).all(&self.server.db).await?;
+        let unfinished = run::Entity::find().filter(run::is_unfinished()).distinct();
+        let active: Vec<i64> = unfinished.values_of(run::Column::DocumentId).all(&self.server.db).await?;
+        let mut schedules = self.session.shown_schedules(schedules::of_documents(ids, &self.server.db).await?);
+        let mut jobs = Vec::new();
+        for document in documents {
+            let Some(row) = rows.iter().find(|row| row.id == document.id) else { continue };
+            jobs.push(Job {
+                tags: split_tags(&row.tags).collect(),
+                rules: row.rules.clone(),
                 schedules: schedules.extract_if(.., |schedule| schedule.document_id == document.id).collect(),
                 recent_runs: runs.extract_if(.., |run| run.document_id == document.id).collect(),
                 active: active.contains(&document.id),
                 document,
-            })
-        };
-        Ok(documents.into_iter().filter_map(job).collect())
+            });
+        }
+        Ok(jobs)
     }
 }

@@ -3,21 +3,24 @@
 use std::collections::BTreeSet;
 
 use samovar_runtime::values::Departure;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::db::{Lock, Transaction, json_column, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, pool};
 use crate::error::{checked_name, within};
 use crate::repository::{Stored, object_key};
 use crate::runs::Target;
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::subjects::Jobs;
+use crate::{Error, RepoPath, Result, Role};
 
 const MAX_RETRY_SECONDS: i64 = 86_400;
 const MAX_USED_FOLDERS: i64 = 20;
 
 /// How every run of a job is treated, whatever started it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
 #[serde(default, deny_unknown_fields)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Rules {
     /// How often a run that failed or was interrupted is tried again.
     pub retries: i64,
@@ -43,8 +46,6 @@ pub struct Rules {
     /// It accepts no departure from Kettle, and fails on a note.
     pub strict: bool,
 }
-
-json_column!(Rules);
 
 impl Default for Rules {
     fn default() -> Self {
@@ -91,7 +92,7 @@ impl Rules {
 }
 
 /// What is not given stays as it is.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobChange {
     pub path: RepoPath,
@@ -102,7 +103,7 @@ pub struct JobChange {
 }
 
 /// A job's wish for Kettle's result in one departure.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Acceptance {
     pub path: RepoPath,
@@ -116,80 +117,87 @@ fn join_tags(tags: &[String]) -> Result<String> {
     if joined.chars().count() < 1000 { Ok(joined + ",") } else { Err(Error::invalid("tags", "there are too many")) }
 }
 
-impl Session {
+impl Jobs {
     /// Rules and tags are an operator's to set; the object id changes what documents call, so it is an editor's.
     pub async fn change_job(&self, JobChange { path, rules, tags, object_id }: &JobChange) -> Result<()> {
-        object_id.as_ref().map_or(Ok(()), |_| self.require(Role::Editor, path))?;
-        if rules.is_some() || tags.is_some() || object_id.is_none() {
-            self.require(Role::Operator, path)?;
+        if object_id.is_some() {
+            self.session.require(Role::Editor, path)?;
         }
-        let document = self.runnable(path).await?;
-        let mut tx = self.db.lock(Lock::Settings).await?;
+        if rules.is_some() || tags.is_some() || object_id.is_none() {
+            self.session.require(Role::Operator, path)?;
+        }
+        let document = self.server.runnable(path).await?;
+        let tx = self.server.db.lock(Lock::Settings).await?;
         if let Some(rules) = rules {
-            let known: Rules = sql("SELECT rules FROM documents WHERE id = ?").bind(document.id).one(&mut tx).await?;
+            let known = document::Entity::find_by_id(document.id).require_one(&tx).await?.rules;
             for folder in rules.uses.iter().filter(|folder| !known.uses.contains(folder)) {
-                self.require(Role::Editor, folder)?;
+                self.session.require(Role::Editor, folder)?;
             }
-            set_rules(document.id, rules, &mut tx).await?;
+            set_rules(document.id, rules, &tx).await?;
         }
         if let Some(tags) = tags {
-            sql("UPDATE documents SET tags = ? WHERE id = ?")
-                .bind(join_tags(tags)?)
-                .bind(document.id)
-                .execute(&mut tx)
-                .await?;
+            let change = document::ActiveModel { tags: Set(join_tags(tags)?), ..Default::default() };
+            document::update(vec![document.id], change, &tx).await?;
         }
         if let Some(id) = object_id {
-            set_object_id(&document, id, &mut tx).await?;
+            set_object_id(&document, id, &tx).await?;
         }
         let detail = serde_json::json!({ "rules": rules, "tags": tags, "object_id": object_id });
-        self.commit(tx, "job.change", path, detail.to_string()).await
+        self.session.commit(tx, "job.change", path, detail.to_string()).await
     }
 
     /// Adds to the departures that the job's rules accept. It changes no other rule, whoever has just saved them.
     pub async fn accept_departure(&self, Acceptance { path, departure }: &Acceptance) -> Result<()> {
-        self.require(Role::Operator, path)?;
+        self.session.require(Role::Operator, path)?;
         let name = Departure::named(departure).ok_or_else(|| Error::NoDeparture(departure.clone()))?.name;
-        let id = self.runnable(path).await?.id;
-        let mut tx = self.db.lock(Lock::Settings).await?;
-        let mut rules: Rules = sql("SELECT rules FROM documents WHERE id = ?").bind(id).one(&mut tx).await?;
-        if rules.strict || self.engine.is_strict() {
+        let id = self.server.runnable(path).await?.id;
+        let tx = self.server.db.lock(Lock::Settings).await?;
+        let mut rules = document::Entity::find_by_id(id).require_one(&tx).await?.rules;
+        if rules.strict || self.server.engine.is_strict() {
             return Err(Error::Strict(path.to_string()));
         }
         if rules.accepts(name) {
             return Ok(());
         }
         rules.as_kettle.push(name.into());
-        set_rules(id, &rules, &mut tx).await?;
-        self.commit(tx, "job.accept", path, name).await
+        set_rules(id, &rules, &tx).await?;
+        self.session.commit(tx, "job.accept", path, name).await
     }
 
     /// The rules of the document at `path`; the default ones if there is none.
     pub async fn rules(&self, path: &RepoPath) -> Result<Rules> {
-        self.require(Role::Viewer, path)?;
-        let query = sql("SELECT rules FROM documents WHERE path = ? AND binned = 0").bind(path);
-        Ok(query.optional(&self.db).await?.unwrap_or_default())
+        self.session.require(Role::Viewer, path)?;
+        let document = document::live().filter(document::Column::Path.eq(path));
+        Ok(document.values_of(document::Column::Rules).one(&self.server.db).await?.unwrap_or_default())
     }
 }
 
-async fn set_rules(id: i64, rules: &Rules, tx: &mut Transaction) -> Result<()> {
+async fn set_rules(id: i64, rules: &Rules, tx: &Transaction) -> Result<()> {
     rules.check()?;
-    let pool_id = sql("SELECT id FROM pools WHERE name = ?").bind(&rules.pool).optional::<i64>(&mut *tx).await?;
-    if let (Some(name), None) = (&rules.pool, pool_id) {
-        return Err(Error::Missing(name.clone()));
+    let mut pool_id = None;
+    if let Some(name) = &rules.pool {
+        let pool = pool::Entity::find().filter(pool::Column::Name.eq(name)).one(tx).await?;
+        pool_id = Some(pool.ok_or_else(|| Error::Missing(name.clone()))?.id);
     }
-    let update = sql("UPDATE documents SET rules = ?, priority = ?, pool_id = ? WHERE id = ?");
-    update.bind(rules).bind(rules.priority).bind(pool_id).bind(id).execute(tx).await.map(drop)
+    let change = document::ActiveModel {
+        rules: Set(rules.clone()),
+        priority: Set(rules.priority),
+        pool_id: Set(pool_id),
+        ..Default::default()
+    };
+    document::update(vec![id], change, tx).await
 }
 
-async fn set_object_id(document: &Stored, id: &str, tx: &mut Transaction) -> Result<()> {
-    let key = samovar_document::Kind::of_file(document.path.name())
-        .filter(|_| !id.is_empty())
-        .map(|kind| object_key(kind, id));
-    let other =
-        sql("SELECT id FROM documents WHERE object_id = ? AND id <> ? AND binned = 0").bind(&key).bind(document.id);
-    if other.optional::<i64>(&mut *tx).await?.is_some() {
-        return Err(Error::Exists(format!("object {id}")));
+async fn set_object_id(document: &Stored, id: &str, tx: &Transaction) -> Result<()> {
+    let kind = samovar_document::Kind::of_file(document.path.name());
+    let key = kind.filter(|_| !id.is_empty()).map(|kind| object_key(kind, id));
+    if let Some(key) = &key {
+        let others =
+            document::live().filter(document::Column::ObjectId.eq(key)).filter(document::Column::Id.ne(document.id));
+        if others.exists(tx).await? {
+            return Err(Error::Exists(format!("object {id}")));
+        }
     }
-    sql("UPDATE documents SET object_id = ? WHERE id = ?").bind(key).bind(document.id).execute(tx).await.map(drop)
+    let change = document::ActiveModel { object_id: Set(key), ..Default::default() };
+    document::update(vec![document.id], change, tx).await
 }

@@ -1,16 +1,19 @@
 //! Start and Stop, for one job or for many.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Lock, On, named, sql};
+use crate::db::prelude::*;
+use crate::entities::run;
+use crate::named::named;
 use crate::repository::{Stored, parse};
-use crate::runs::{self, Params, Queued, UNFINISHED};
+use crate::runs::{self, Params, Queued, unfinished_run};
 use crate::schedules::{self, Checked, NewSchedule, Schedule};
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::subjects::Jobs;
+use crate::{Error, RepoPath, Result, Role};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Start {
     pub path: RepoPath,
     /// For its run, or for the timer of its Start entry.
@@ -22,7 +25,7 @@ pub struct Start {
     pub confirm: Consent,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct StartAll {
     pub paths: Vec<RepoPath>,
     /// Whether their drafts are published first. If they have some and this is not given, the answer is 409.
@@ -32,7 +35,7 @@ pub struct StartAll {
 }
 
 /// What became of several jobs.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Switched {
     pub done: Vec<RepoPath>,
     pub skipped: Vec<(RepoPath, Skipped)>,
@@ -73,18 +76,13 @@ impl Action {
     }
 }
 
-async fn unfinished_run(document: &Stored, on: impl Into<On<'_>>) -> Result<Option<i64>> {
-    let query = sql(format!("SELECT MIN(id) FROM runs WHERE {UNFINISHED} AND document_id = ?"));
-    query.bind(document.id).one(on).await
-}
-
-impl Session {
+impl Jobs {
     /// Turns a job's schedules on, with one for a Start entry that repeats. A job without any runs now, unless it is
     /// running already, and its run's id is returned.
     pub async fn start_job(&self, Start { path, params, publish, confirm }: Start) -> Result<Option<i64>> {
-        self.require(Role::Operator, &path)?;
-        let document = self.runnable(&path).await?;
-        let schedules = schedules::of_documents(vec![document.id], &self.db).await?;
+        self.session.require(Role::Operator, &path)?;
+        let document = self.server.runnable(&path).await?;
+        let schedules = schedules::of_documents(vec![document.id], &self.server.db).await?;
         if !params.is_empty() && schedules.iter().any(|schedule| !schedule.from_start_entry) {
             return Err(Error::SchedulesHaveParameters(path.to_string()));
         }
@@ -95,7 +93,7 @@ impl Session {
         }
         let drafts = self.drafts_to_start(std::slice::from_ref(&path), publish, &mut effects).await?;
         confirm.require(effects)?;
-        self.publish_exactly(&path, &drafts).await?;
+        self.session.repository().publish_exactly(&path, &drafts).await?;
         self.start(&document, timers, params).await
     }
 
@@ -103,17 +101,17 @@ impl Session {
     pub async fn start_jobs(&self, StartAll { paths, publish, confirm }: StartAll) -> Result<Switched> {
         let mut switched = Switched::default();
         let documents = self.chosen_jobs(&paths, &mut switched).await?;
-        let called = self.called_by(&paths).await?;
+        let called = self.session.repository().called_by(&paths).await?;
         let mut effects = Effects::default();
         let mut starts = Vec::new();
         for document in documents {
-            let schedules = schedules::of_documents(vec![document.id], &self.db).await?;
+            let schedules = schedules::of_documents(vec![document.id], &self.server.db).await?;
             let timers = self.timers(&document, publish).await?;
             let action = Action::of(&schedules, &timers);
             let skipped = match action {
                 Action::TurnOn(_) => Some(Skipped::TurnedOff),
                 _ if schedules.is_empty() && called.contains(&document.path) => Some(Skipped::Called),
-                Action::Run => unfinished_run(&document, &self.db).await?.map(|_| Skipped::Running),
+                Action::Run => unfinished_run(document.id, &self.server.db).await?.map(|_| Skipped::Running),
                 Action::Schedule => None,
             };
             if let Some(why) = skipped {
@@ -129,7 +127,7 @@ impl Session {
         let drafts = self.drafts_to_start(&switched.done, publish, &mut effects).await?;
         confirm.require(effects)?;
         if let Some(first) = switched.done.first() {
-            self.publish_exactly(first, &drafts).await?;
+            self.session.repository().publish_exactly(first, &drafts).await?;
         }
         for (document, timers) in starts {
             self.start(&document, timers, Params::default()).await?;
@@ -139,8 +137,8 @@ impl Session {
 
     /// Ends the job's runs and turns its schedules off until the next start.
     pub async fn stop_job(&self, path: &RepoPath) -> Result<()> {
-        self.require(Role::Operator, path)?;
-        self.stop(&self.runnable(path).await?).await
+        self.session.require(Role::Operator, path)?;
+        self.stop(&self.server.runnable(path).await?).await
     }
 
     pub async fn stop_jobs(&self, paths: &[RepoPath]) -> Result<Switched> {
@@ -156,8 +154,8 @@ impl Session {
     async fn chosen_jobs(&self, paths: &[RepoPath], switched: &mut Switched) -> Result<Vec<Stored>> {
         let mut documents: Vec<Stored> = Vec::new();
         for path in paths {
-            self.require(Role::Operator, path)?;
-            match self.runnable(path).await {
+            self.session.require(Role::Operator, path)?;
+            match self.server.runnable(path).await {
                 Ok(document) if documents.iter().any(|known| known.id == document.id) => {}
                 Ok(document) => documents.push(document),
                 Err(Error::NoDocument(_)) => switched.skipped.push((path.clone(), Skipped::Missing)),
@@ -176,9 +174,9 @@ impl Session {
         if publish == Some(false) {
             return Ok(Vec::new());
         }
-        let drafts = self.drafts_needed_by(paths, effects).await?;
+        let drafts = self.session.repository().drafts_needed_by(paths, effects).await?;
         for draft in drafts.iter().filter(|draft| publish.is_none() && draft.published_version.is_some()) {
-            effects.add(Risk::Surprising, self.publishing(draft).await?);
+            effects.add(Risk::Surprising, self.session.repository().publishing(draft).await?);
         }
         Ok(drafts)
     }
@@ -186,7 +184,7 @@ impl Session {
     /// Of the version that will run.
     async fn timers(&self, document: &Stored, publish: Option<bool>) -> Result<Vec<NewSchedule>> {
         let version = document.published_version.filter(|_| publish == Some(false)).unwrap_or(document.latest_version);
-        let content = self.content_of(&document.path, document.id, version, &self.db).await?.readable();
+        let content = self.server.content_of(&document.path, document.id, version, &self.server.db).await?.readable();
         Ok(schedules::timers_of(&document.path, &parse(&document.path, &content)?))
     }
 
@@ -194,33 +192,35 @@ impl Session {
         let path = &document.path;
         let mut checked: Vec<Checked> = Vec::new();
         for timer in &timers {
-            checked.push(self.checked(NewSchedule { params: params.clone(), ..timer.clone() }).await?);
+            checked
+                .push(self.session.schedules().checked(NewSchedule { params: params.clone(), ..timer.clone() }).await?);
         }
-        let publication = self.publish_first_versions(path).await?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let schedules = schedules::of_documents(vec![document.id], &mut tx).await?;
+        let publication = self.session.repository().publish_first_versions(path).await?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let schedules = schedules::of_documents(vec![document.id], &tx).await?;
         let action = Action::of(&schedules, &timers);
         let turns_all_on = matches!(action, Action::TurnOn(_));
-        schedules::turn_on(document.id, schedules, checked, turns_all_on, &mut tx).await?;
+        schedules::turn_on(document.id, schedules, checked, turns_all_on, &tx).await?;
         let mut run_id = None;
         if matches!(action, Action::Run) {
-            run_id = unfinished_run(document, &mut tx).await?;
+            run_id = unfinished_run(document.id, &tx).await?;
             if run_id.is_some() && !params.is_empty() {
                 return Err(Error::AlreadyRunning(path.to_string()));
             }
             if run_id.is_none() {
-                let run = Queued { params, skips_timer: false, ..Queued::new(document.id, path.clone(), publication) };
-                run_id = Some(self.queue_by_hand(run, &mut tx).await?);
+                let run =
+                    Queued { params, skips_timer: Flag(false), ..Queued::new(document.id, path.clone(), publication) };
+                run_id = Some(self.session.runs().queue_by_hand(run, &tx).await?);
             }
         }
-        self.commit(tx, "job.start", path, "").await?;
+        self.session.commit(tx, "job.start", path, "").await?;
         Ok(run_id)
     }
 
     async fn stop(&self, document: &Stored) -> Result<()> {
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        schedules::turn_off(vec![document.id], &mut tx).await?;
-        runs::request_stop(&format!("document_id = {}", document.id), &mut tx).await?;
-        self.commit(tx, "job.stop", &document.path, "").await
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        schedules::turn_off(vec![document.id], &tx).await?;
+        runs::request_stop(all![run::Column::DocumentId.eq(document.id)], &tx).await?;
+        self.session.commit(tx, "job.stop", &document.path, "").await
     }
 }

@@ -9,22 +9,24 @@ use samovar_document::{Document, Element};
 use samovar_kettle_repository::file_name;
 use samovar_runtime::{decrypt_password, has_variable};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::repository::SharedKind;
+use crate::subjects::Onboarding;
 use crate::transfer::{Bundle, Import};
-use crate::{RepoPath, Result, Role, Session};
+use crate::{RepoPath, Result, Role};
 
 /// Fewer files are no reason to share.
 const SEVERAL: usize = 2;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Embedded {
     pub lifts: Vec<Lift>,
     /// The names that several files use and that cannot be shared for them.
     pub differing: Vec<Variants>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Lift {
     /// Of the new shared connection.
     pub path: RepoPath,
@@ -33,7 +35,7 @@ pub struct Lift {
     xml: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Variants {
     pub name: String,
     pub files: Vec<RepoPath>,
@@ -83,7 +85,8 @@ fn lifts(users: &[User]) -> Vec<Lift> {
     if users.len() < SEVERAL {
         return Vec::new();
     }
-    let (folder, first) = (common_folder(users), users[0].1);
+    let folder = common_folder(users);
+    let first = users[0].1;
     if let Some(first) = first.filter(|first| users.iter().all(|(_, own)| own.map(meaning) == Some(meaning(first)))) {
         let files = users.iter().map(|(path, _)| (*path).clone()).collect();
         let path = folder.join(&file_name(first.text_at("name"), "kdb"));
@@ -92,21 +95,26 @@ fn lifts(users: &[User]) -> Vec<Lift> {
     let mut below: BTreeMap<RepoPath, Vec<User>> = BTreeMap::new();
     for user in users {
         let child = user.0.ancestors().take_while(|above| *above != folder).last();
-        child.into_iter().for_each(|child| below.entry(child).or_default().push(*user));
+        if let Some(child) = child {
+            below.entry(child).or_default().push(*user);
+        }
     }
     below.values().flat_map(|users| lifts(users)).collect()
 }
 
-impl Session {
+impl Onboarding {
     /// What [`Self::lift_connections`] would do.
     pub async fn embedded_connections(&self, folder: &RepoPath) -> Result<Embedded> {
-        self.require(Role::Admin, folder)?;
+        self.session.require(Role::Admin, folder)?;
         let documents = self.digest_documents(folder, |_, document| connections_of(&document)).await?;
-        let (shared, mut by_name) = (self.shared_paths().await?, BTreeMap::<_, Vec<User>>::new());
+        let shared = self.server.shared_paths().await?;
+        let mut by_name = BTreeMap::<_, Vec<User>>::new();
         for (path, connections) in &documents {
             let unshared =
                 connections.iter().filter(|(name, _)| SharedKind::Connection.nearest(name, path, &shared).is_none());
-            unshared.for_each(|(name, own)| by_name.entry(name).or_default().push((path, own.as_ref())));
+            for (name, own) in unshared {
+                by_name.entry(name).or_default().push((path, own.as_ref()));
+            }
         }
         let mut embedded = Embedded::default();
         for users in by_name.into_values() {
@@ -123,7 +131,8 @@ impl Session {
 
     /// Saves and publishes the shared connections.
     pub async fn lift_connections(&self, folder: &RepoPath) -> Result<Embedded> {
-        let (embedded, mut bundle) = (self.embedded_connections(folder).await?, Bundle::default());
+        let embedded = self.embedded_connections(folder).await?;
+        let mut bundle = Bundle::default();
         for Lift { path, xml, .. } in &embedded.lifts {
             bundle.add(&path.relative_to(folder), xml.as_bytes())?;
         }
@@ -132,6 +141,6 @@ impl Session {
         }
         let import =
             Import { to: folder.clone(), message: "Lifted from the files that use it", publish: true, replace: true };
-        self.import(bundle, import).await?.refused.into_iter().next().map_or(Ok(embedded), Err)
+        self.session.transfer().import(bundle, import).await?.refused.into_iter().next().map_or(Ok(embedded), Err)
     }
 }

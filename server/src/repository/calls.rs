@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use samovar_document::{Document, Kind};
 use samovar_runtime::{Reference, Variables, has_variable};
 
+use sea_orm::sea_query::{Func, Query};
+
 use super::SharedKind;
-use crate::db::sql;
-use crate::{RepoPath, Result, Role, Server, Session};
+use crate::db::prelude::*;
+use crate::entities::{access, call, document};
+use crate::subjects::Repository;
+use crate::{RepoPath, Result, Role, Server};
 
 /// The paths that `name` may mean to the document at `caller`, the likeliest first.
 pub(crate) fn meanings(name: &str, caller: &RepoPath, document: &Document) -> Vec<RepoPath> {
@@ -79,42 +83,85 @@ pub(super) fn callees(references: &[Reference], path: &RepoPath, document: &Docu
     references.iter().flat_map(calls).collect()
 }
 
-/// Each call as the paths `caller` and `callee`, with an object id resolved; more conditions may follow.
-pub(super) const CALLS: &str = "(SELECT d.path AS caller, COALESCE(o.path, c.callee) AS callee FROM calls c \
-     JOIN documents d ON d.id = c.document_id AND d.binned = 0 \
-     LEFT JOIN documents o ON o.object_id = c.callee_object_id AND o.binned = 0) links";
+/// The alias of the document that a call's object id means.
+const OBJECT: &str = "object";
+
+/// The calls of the documents that are not in the bin, each joined to its caller.
+pub(super) fn resolved_calls() -> Select<call::Entity> {
+    let to_object = call::Entity::belongs_to(document::Entity)
+        .from(call::Column::CalleeObjectId)
+        .to(document::Column::ObjectId)
+        .on_condition(|_, object| all![same(Expr::col((object, document::Column::DeletedId)), constant(0))]);
+    call::Entity::find().inner_join(document::Entity).filter(document::is_live()).join_as(
+        JoinType::LeftJoin,
+        to_object.into(),
+        OBJECT,
+    )
+}
+
+/// The path that one of [`resolved_calls`] leads to; null if only a run can tell.
+pub(super) fn callee() -> Expr {
+    coalesce(Expr::col((OBJECT, document::Column::Path)), call::Column::Callee)
+}
+
+/// The condition that a call leads to a document by its exact path.
+pub(super) fn has_callee() -> Expr {
+    let found = "found";
+    let mut query = Query::select();
+    query
+        .expr(constant(1))
+        .from_as(document::Entity, found)
+        .and_where(same(Expr::col((found, document::Column::Path)), callee()))
+        .and_where(same(Expr::col((found, document::Column::DeletedId)), constant(0)));
+    Expr::exists(query)
+}
+
+/// Pairs of caller and callee, without the calls that only a run can tell.
+pub(super) async fn known_calls(condition: Condition, db: &Database) -> Result<Vec<(RepoPath, RepoPath)>> {
+    let calls = resolved_calls().filter(condition).distinct();
+    let calls: Vec<(RepoPath, Option<RepoPath>)> = calls.pairs_of(document::Column::Path, callee()).all(db).await?;
+    Ok(calls.into_iter().filter_map(|(caller, callee)| Some((caller, callee?))).collect())
+}
 
 impl Server {
     pub(crate) async fn path_of_object(&self, key: &str) -> Result<Option<RepoPath>> {
-        sql("SELECT path FROM documents WHERE object_id = ? AND binned = 0").bind(key).optional(&self.db).await
+        let object = document::live().filter(document::Column::ObjectId.eq(key));
+        Ok(object.values_of(document::Column::Path).one(&self.db).await?)
     }
 }
 
-impl Session {
+impl Repository {
     pub(super) async fn calls_from(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
-        let query = format!("SELECT DISTINCT path FROM {CALLS} JOIN documents ON path = callee AND binned = 0");
-        let mut callees: Vec<RepoPath> = sql(query).then(" WHERE caller = ?").bind(path).all(&self.db).await?;
-        callees.extend(self.indirect_calls(Some(path), None).await?.into_iter().map(|(_, callee)| callee));
-        Ok(self.visible_in_order(callees))
+        let mut calls = known_calls(all![document::Column::Path.eq(path), has_callee()], &self.server.db).await?;
+        calls.extend(self.server.indirect_calls(Some(path), None).await?);
+        Ok(self.visible_in_order(calls.into_iter().map(|(_, callee)| callee).collect()))
     }
 
     /// The documents that call this one or, for a connection, use it.
     pub async fn used_by(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
         self.document(path).await?;
-        let query = match SharedKind::of(path) {
-            Some(SharedKind::Connection) => sql("SELECT DISTINCT path AS caller FROM accesses JOIN documents d \
-                 ON d.id = document_id WHERE binned = 0 AND LOWER(connection_name) = LOWER(?)")
-            .bind(path.stem())
-            .and_within("path", [&path.folder()]),
-            _ => sql(format!("SELECT DISTINCT caller FROM {CALLS} WHERE callee = ?")).bind(path),
+        let mut callers: Vec<RepoPath> = if SharedKind::of(path) == Some(SharedKind::Connection) {
+            let name = Func::lower(access::Column::ConnectionName.into_expr());
+            access::Entity::find()
+                .inner_join(document::Entity)
+                .filter(document::is_live())
+                .filter(same(Expr::from(name), Expr::from(Func::lower(path.stem()))))
+                .filter(in_folders(document::Column::Path, [&path.folder()]))
+                .distinct()
+                .values_of(document::Column::Path)
+                .all(&self.server.db)
+                .await?
+        } else {
+            let calls = known_calls(all![same(callee(), Expr::val(path))], &self.server.db).await?;
+            calls.into_iter().map(|(caller, _)| caller).collect()
         };
-        let mut callers: Vec<RepoPath> = query.all(&self.db).await?;
-        callers.extend(self.indirect_calls(None, Some(path)).await?.into_iter().map(|(caller, _)| caller));
+        callers.extend(self.server.indirect_calls(None, Some(path)).await?.into_iter().map(|(caller, _)| caller));
         Ok(self.visible_in_order(callers))
     }
 
     fn visible_in_order(&self, paths: Vec<RepoPath>) -> Vec<RepoPath> {
-        let visible: BTreeSet<RepoPath> = paths.into_iter().filter(|path| self.may(Role::Viewer, path)).collect();
+        let visible: BTreeSet<RepoPath> =
+            paths.into_iter().filter(|path| self.session.may(Role::Viewer, path)).collect();
         visible.into_iter().collect()
     }
 }

@@ -3,8 +3,8 @@
 use samovar_databases::attribute;
 use samovar_document::Element;
 use samovar_runtime::values::is_true;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::secrets::{HIDDEN, has_placeholder};
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ const TIMESTAMPS: &str = "SUPPORTS_TIMESTAMP_DATA_TYPE";
 const URL: &str = "CUSTOM_URL";
 
 /// In a request, one that is left out stays as it is.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct ConnectionSettings {
     /// Booleans are written as such, and not as Y and N. A new connection has it on.

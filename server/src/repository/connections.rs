@@ -10,27 +10,30 @@ use samovar_runtime::{Engine, Stop, Variables};
 use samovar_workers::{Link, Task, TaskKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::SharedKind;
 use crate::secrets::{Redactor, passwords_in};
+use crate::subjects::SharedObjects;
 use crate::work::{Question, Workplace};
-use crate::{Error, RepoPath, Result, Role, Server, Session};
+use crate::{Error, RepoPath, Result, Role, Server};
 
 pub(crate) const DATABASE_TIMEOUT: Duration = Duration::from_secs(20);
 const PREVIEW_ROWS: usize = 50;
 pub(crate) const CELL_CHARACTERS: usize = 200;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct TableName {
     pub schema: String,
     pub name: String,
 }
 
 /// What the test of a connection has found.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ConnectionTest {
     /// The product and release.
     pub server: String,
+    #[schema(value_type = String)]
     pub protection: Protection,
     /// Unknown for a file, and where the driver does not tell.
     pub encrypted: Option<bool>,
@@ -39,7 +42,7 @@ pub struct ConnectionTest {
 }
 
 /// Some rows, as text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Preview {
     /// Each with its type.
     pub fields: Vec<(String, String)>,
@@ -201,14 +204,15 @@ impl Query for FirstRows {
     }
 }
 
-impl Session {
+impl SharedObjects {
     /// Connects with the variables that a job beside the connection would have.
     async fn connected<Q: Query>(&self, path: &RepoPath, query: Q) -> Result<Q::Answer> {
-        self.require(Role::Connect, path)?;
-        let element = SharedKind::Connection.parse(path, &self.bytes_at(path, None).await?)?;
+        self.session.require(Role::Connect, path)?;
+        let element = SharedKind::Connection.parse(path, &self.server.bytes_at(path, None).await?)?;
         let redactor = Redactor::default();
-        let definition = Definition::new(&element, &self.variables_at(path, &redactor).await?, &redactor);
-        self.ask_database(&Connected { definition, query }, self.own_workplace(path, &[]).await?, &redactor).await
+        let definition = Definition::new(&element, &self.server.variables_at(path, &redactor).await?, &redactor);
+        self.ask_database(&Connected { definition, query }, self.session.own_workplace(path, &[]).await?, &redactor)
+            .await
     }
 
     pub(crate) async fn ask_database<Q: Query>(
@@ -217,7 +221,7 @@ impl Session {
         workplace: Workplace,
         redactor: &Redactor,
     ) -> Result<Q::Answer> {
-        let answer = self.perform(task, workplace, DATABASE_TIMEOUT, &Stop::default()).await?;
+        let answer = self.server.perform(task, workplace, DATABASE_TIMEOUT, &Stop::default()).await?;
         answer.map_err(|error| Error::Remote(redactor.redact(&error)))
     }
 

@@ -2,8 +2,9 @@
 
 use samovar_document::Element;
 
-use super::{SharedKind, find};
-use crate::db::{On, sql};
+use super::{SharedKind, Stored, find};
+use crate::db::prelude::*;
+use crate::entities::{daemon, document, version};
 use crate::secrets::{MISSING, SealedFile};
 use crate::text::FileEncoding;
 use crate::{Error, RepoPath, Result, Server};
@@ -77,7 +78,8 @@ fn empty_object(kind: SharedKind, name: &str) -> Vec<u8> {
 impl Server {
     /// Whether no daemon could read what this process encrypts, as after an import from another data folder.
     pub(super) async fn daemons_lack_key(&self) -> Result<bool> {
-        let marks: Vec<String> = sql("SELECT key_mark FROM daemons WHERE key_mark IS NOT NULL").all(&self.db).await?;
+        let daemons = daemon::Entity::find().all(&self.db).await?;
+        let marks: Vec<String> = daemons.into_iter().filter_map(|daemon| daemon.key_mark).collect();
         Ok(!marks.is_empty() && !marks.contains(&self.key.mark()))
     }
 
@@ -105,11 +107,31 @@ impl Server {
         path: &RepoPath,
         id: i64,
         version: i64,
-        on: impl Into<On<'_>>,
+        on: &impl ConnectionTrait,
     ) -> Result<Content> {
-        let query = sql("SELECT content FROM versions WHERE document_id = ? AND number = ?").bind(id).bind(version);
-        let stored = query.optional(on).await?.ok_or_else(|| Error::NoDocument(format!("{path} v{version}")))?;
+        let stored = version::Entity::find_by_id((id, version)).values_of(version::Column::Content).one(on).await?;
+        let stored = stored.ok_or_else(|| Error::NoDocument(format!("{path} v{version}")))?;
         self.open_content(path, stored)
+    }
+
+    /// The latest versions, by their paths.
+    pub(crate) async fn open_latest(&self, documents: &[Stored]) -> Result<Vec<(RepoPath, Content)>> {
+        let versions = document::with_latest_version()
+            .filter(among(document::Column::Id, documents.iter().map(|document| document.id)))
+            .pairs_of::<RepoPath, Vec<u8>>(document::Column::Path, version::Column::Content);
+        let mut contents = Vec::new();
+        for (path, stored) in versions.all(&self.db).await? {
+            let content = self.open_content(&path, stored)?;
+            contents.push((path, content));
+        }
+        contents.sort_by(|one, other| one.0.cmp(&other.0));
+        Ok(contents)
+    }
+
+    /// The latest versions, with the passwords that the key can read.
+    pub(crate) async fn latest_contents(&self, documents: &[Stored]) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+        let contents = self.open_latest(documents).await?;
+        Ok(contents.into_iter().map(|(path, content)| (path, content.readable())).collect())
     }
 
     /// Of the latest version, unless one is given.
@@ -119,7 +141,13 @@ impl Server {
     }
 
     /// A version's bytes as they were saved, with their passwords.
-    pub(crate) async fn bytes(&self, path: &RepoPath, id: i64, version: i64, on: impl Into<On<'_>>) -> Result<Vec<u8>> {
+    pub(crate) async fn bytes(
+        &self,
+        path: &RepoPath,
+        id: i64,
+        version: i64,
+        on: &impl ConnectionTrait,
+    ) -> Result<Vec<u8>> {
         self.content_of(path, id, version, on).await?.whole(path)
     }
 

@@ -1,9 +1,10 @@
 //! Editing a file as text. It keeps its encoding, since the jobs that read it expect that one.
 
 use super::Edit;
+use crate::subjects::Repository;
 use crate::text::FileEncoding;
 use crate::transfer::Saved;
-use crate::{Error, RepoPath, Result, Role, Session, blocking};
+use crate::{Error, RepoPath, Result, Role, blocking};
 
 /// A larger file is edited elsewhere, and uploaded.
 const EDITABLE_BYTES: usize = 512 << 10;
@@ -16,15 +17,15 @@ pub struct FileText {
     pub is_exact: bool,
 }
 
-impl Session {
+impl Repository {
     /// None for a file that is too large to edit, or is not text.
     pub async fn text(&self, path: &RepoPath, version: i64) -> Result<Option<FileText>> {
-        self.require(Role::Viewer, path)?;
-        let content = self.content_at(path, Some(version)).await?.readable();
+        self.session.require(Role::Viewer, path)?;
+        let content = self.server.content_at(path, Some(version)).await?.readable();
         if content.len() > EDITABLE_BYTES {
             return Ok(None);
         }
-        let key = self.key.clone();
+        let key = self.server.key.clone();
         let path = path.clone();
         blocking(move || {
             let encoding = FileEncoding::of(&content);
@@ -38,8 +39,8 @@ impl Session {
 
     /// Saves in the encoding of the latest version. A new file is in UTF-8, unless it is XML that names another.
     pub async fn save_text(&self, edit: &Edit, text: String) -> Result<Saved> {
-        self.require(Role::Editor, &edit.path)?;
-        let latest = match self.content_at(&edit.path, None).await {
+        self.session.require(Role::Editor, &edit.path)?;
+        let latest = match self.server.content_at(&edit.path, None).await {
             Ok(content) => content.readable(),
             Err(Error::NoDocument(_)) => Vec::new(),
             Err(error) => return Err(error),

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::calls::CALLS;
-use crate::db::sql;
+use super::calls::{has_callee, known_calls};
+use crate::db::prelude::*;
+use crate::entities::document;
 use crate::{RepoPath, Result, Server};
 
 /// Paths by their lower case.
@@ -57,15 +58,12 @@ impl Server {
     }
 
     pub(super) async fn all_paths(&self) -> Result<Vec<RepoPath>> {
-        sql("SELECT path FROM documents WHERE binned = 0").all(&self.db).await
+        Ok(document::live().values_of(document::Column::Path).all(&self.db).await?)
     }
 
     async fn calls_in_another_case(&self, caller: Option<&RepoPath>) -> Result<Vec<(RepoPath, RepoPath)>> {
-        let unmatched = sql(format!(
-            "SELECT DISTINCT caller, callee FROM {CALLS} WHERE callee IS NOT NULL \
-             AND NOT EXISTS (SELECT 1 FROM documents WHERE path = callee AND binned = 0)"
-        ));
-        let unmatched: Vec<(RepoPath, RepoPath)> = unmatched.and("caller = ?", caller).all(&self.db).await?;
+        let of_caller = caller.map(|caller| document::Column::Path.eq(caller));
+        let unmatched = known_calls(all![not(has_callee())].add_option(of_caller), &self.db).await?;
         if unmatched.is_empty() {
             return Ok(unmatched);
         }

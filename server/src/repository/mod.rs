@@ -16,12 +16,15 @@ mod publish;
 mod save;
 mod search;
 mod shared;
+#[cfg(test)]
+mod tests;
 
 use samovar_document::Document;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 pub(crate) use arranging::put_folder;
-pub use arranging::{Bin, Binned, BinnedFolder, Moved};
+pub use arranging::{Bin, DeletedFile, DeletedFolder, Moved};
 pub use browse::Listing;
 pub(crate) use calls::{meanings, object_key, own_folder};
 pub use connection_settings::ConnectionSettings;
@@ -41,11 +44,16 @@ pub(crate) use save::{Draft, save};
 pub use search::Hit;
 pub use shared::{SharedKind, SharedObject};
 
-use crate::db::{On, named, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, version};
+use crate::named::named;
 use crate::secrets::is_secret_name;
-use crate::{Error, RepoPath, Result, Role, Server, Session, Time, blocking};
+use crate::subjects::Repository;
+use crate::{Error, RepoPath, Result, Role, Server, Time, blocking};
 
 named! {
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Kind {
         Job = "job",
         Transformation = "transformation",
@@ -62,17 +70,16 @@ impl Kind {
     }
 }
 
-record! {
-    /// A path in the repository, with the numbers of its versions.
-    #[derive(Clone, Debug, PartialEq, Serialize)]
-    pub struct Stored {
-        #[serde(skip)]
-        pub id: i64,
-        pub path: RepoPath,
-        pub kind: Kind,
-        pub latest_version: i64,
-        pub published_version: Option<i64>,
-    }
+/// A path in the repository, with the numbers of its versions.
+#[derive(Clone, Debug, PartialEq, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "document::Entity")]
+pub struct Stored {
+    #[serde(skip)]
+    pub id: i64,
+    pub path: RepoPath,
+    pub kind: Kind,
+    pub latest_version: i64,
+    pub published_version: Option<i64>,
 }
 
 impl Stored {
@@ -81,25 +88,41 @@ impl Stored {
         self.published_version != Some(self.latest_version)
     }
 
-    /// All that are not in the bin; more conditions may follow.
-    pub(crate) fn select() -> crate::db::Sql {
-        sql(format!("SELECT {} FROM documents WHERE binned = 0", Self::COLUMNS))
+    /// By their paths, after any order that the query has.
+    pub(crate) async fn all(query: Select<document::Entity>, on: &impl ConnectionTrait) -> Result<Vec<Self>> {
+        Ok(query.order_by_asc(document::Column::Path).into_partial_model().all(on).await?)
+    }
+
+    /// The file at `path`, or all in and below that folder.
+    pub(crate) async fn within(path: &RepoPath, on: &impl ConnectionTrait) -> Result<Vec<Self>> {
+        Self::all(document::live().filter(in_folders(document::Column::Path, [path])), on).await
+    }
+
+    pub(crate) async fn of_kind(kind: Kind, on: &impl ConnectionTrait) -> Result<Vec<Self>> {
+        Self::all(document::live().filter(document::Column::Kind.eq(kind)), on).await
+    }
+
+    pub(crate) async fn with_ids(ids: Vec<i64>, on: &impl ConnectionTrait) -> Result<Vec<Self>> {
+        Self::all(document::live().filter(among(document::Column::Id, ids)), on).await
+    }
+
+    pub(crate) async fn at(path: &RepoPath, on: &impl ConnectionTrait) -> Result<Option<Self>> {
+        Ok(document::live().filter(document::Column::Path.eq(path)).into_partial_model().one(on).await?)
     }
 }
 
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Version {
-        pub number: i64,
-        pub author: String,
-        pub message: String,
-        pub size: i64,
-        pub created_at: Time,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "version::Entity")]
+pub struct Version {
+    pub number: i64,
+    pub author: String,
+    pub message: String,
+    pub size: i64,
+    pub created_at: Time,
 }
 
 /// What one version of a document says of itself.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Description {
     pub description: String,
     pub parameters: Vec<Parameter>,
@@ -109,7 +132,7 @@ pub struct Description {
     pub graph: Graph,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Parameter {
     pub name: String,
     pub default: String,
@@ -121,8 +144,8 @@ pub(crate) fn parse(path: &RepoPath, content: &[u8]) -> Result<Document> {
     Document::parse(content).map_err(|error| Error::unreadable(path, error))
 }
 
-pub(crate) async fn find(path: &RepoPath, on: impl Into<On<'_>>) -> Result<Stored> {
-    Stored::select().and("path = ?", Some(path)).optional(on).await?.ok_or_else(|| Error::NoDocument(path.to_string()))
+pub(crate) async fn find(path: &RepoPath, on: &impl ConnectionTrait) -> Result<Stored> {
+    Stored::at(path, on).await?.ok_or_else(|| Error::NoDocument(path.to_string()))
 }
 
 impl Server {
@@ -132,40 +155,41 @@ impl Server {
     }
 
     pub(crate) async fn shared_paths(&self) -> Result<Vec<RepoPath>> {
-        sql("SELECT path FROM documents WHERE kind = 'shared' AND binned = 0").all(&self.db).await
+        Ok(Stored::of_kind(Kind::Shared, &self.db).await?.into_iter().map(|object| object.path).collect())
     }
 }
 
-impl Session {
+impl Repository {
     /// All that the user may see, side files too.
     pub async fn documents(&self) -> Result<Vec<Stored>> {
-        self.visible(Stored::select(), "path").then(" ORDER BY path").all(&self.db).await
+        Stored::all(document::live().filter(self.session.visible(document::Column::Path)), &self.server.db).await
     }
 
     pub async fn document(&self, path: &RepoPath) -> Result<Stored> {
-        self.require(Role::Viewer, path)?;
-        find(path, &self.db).await
+        self.session.require(Role::Viewer, path)?;
+        find(path, &self.server.db).await
     }
 
     /// The latest hundred, newest first.
     pub async fn versions(&self, path: &RepoPath) -> Result<Vec<Version>> {
-        let query = format!("SELECT {} FROM versions WHERE document_id = ? ORDER BY number DESC", Version::COLUMNS);
-        sql(query).then(" LIMIT 100").bind(self.document(path).await?.id).all(&self.db).await
+        let versions = version::Entity::find().filter(version::Column::DocumentId.eq(self.document(path).await?.id));
+        Ok(versions.order_by_desc(version::Column::Number).limit(100).into_partial_model().all(&self.server.db).await?)
     }
 
     /// With a placeholder for each password; the latest, unless a version is given.
     pub async fn content(&self, path: &RepoPath, version: Option<i64>) -> Result<Vec<u8>> {
-        self.require(Role::Viewer, path)?;
-        let content = self.content_at(path, version).await?.readable();
-        let key = self.key.clone();
+        self.session.require(Role::Viewer, path)?;
+        let content = self.server.content_at(path, version).await?.readable();
+        let key = self.server.key.clone();
         let path = path.clone();
         blocking(move || Ok(key.mask(&path, &content))).await
     }
 
     pub async fn content_with_secrets(&self, path: &RepoPath, version: Option<i64>) -> Result<Vec<u8>> {
-        self.require(Role::Admin, path)?;
-        let content = self.bytes_at(path, version).await?;
-        self.commit(self.db.begin().await?, "file.export", path, "with secrets").await.map(|()| content)
+        self.session.require(Role::Admin, path)?;
+        let content = self.server.bytes_at(path, version).await?;
+        self.session.record("file.export", path, "with secrets").await?;
+        Ok(content)
     }
 
     /// Of the version that a run would use.
@@ -177,7 +201,8 @@ impl Session {
     pub async fn describe(&self, path: &RepoPath, version: Option<i64>) -> Result<Description> {
         let content = self.content(path, version).await?;
         let calls = self.calls_from(path).await?;
-        let (path, engine) = (self.runnable(path).await?.path, self.engine.clone());
+        let path = self.server.runnable(path).await?.path;
+        let engine = self.server.engine.clone();
         blocking(move || {
             let document = parse(&path, &content)?;
             Ok(Description {
@@ -193,7 +218,8 @@ impl Session {
 }
 
 fn parameter(declared: samovar_document::Parameter) -> Parameter {
-    let (secret, mut default) = (is_secret_name(declared.name), declared.default.to_owned());
+    let secret = is_secret_name(declared.name);
+    let mut default = declared.default.to_owned();
     if secret {
         crate::secrets::hide(&mut default);
     }

@@ -6,7 +6,9 @@ use samovar_document::{Document, Element};
 use samovar_runtime::{Check, has_variable};
 
 use super::calls::{self, Call};
-use super::{SharedKind, Spellings, Stored, parse};
+use super::{SharedKind, Spellings, parse};
+use crate::db::prelude::*;
+use crate::entities::document;
 use crate::work::Ask;
 use crate::{Error, RepoPath, Result, Role, Session};
 
@@ -85,11 +87,11 @@ impl Session {
         if hidden.is_empty() {
             return Ok(());
         }
-        let allowed = match self.content_at(former, None).await {
+        let allowed = match self.server.content_at(former, None).await {
             Err(Error::NoDocument(_)) => BTreeSet::new(),
             content => {
                 let document = parse(former, &content?.readable())?;
-                self.hidden_among(&Names::of(former, &document, &self.engine.check(&document))).await?
+                self.hidden_among(&Names::of(former, &document, &self.server.engine.check(&document))).await?
             }
         };
         hidden.difference(&allowed).try_for_each(|path| self.require(Role::Viewer, path))
@@ -101,18 +103,17 @@ impl Session {
         for Call { path, object_key, .. } in &names.calls {
             named.extend(path.clone());
             if let Some(key) = object_key {
-                named.extend(self.path_of_object(key).await?);
+                named.extend(self.server.path_of_object(key).await?);
             }
         }
-        let spellings = Spellings::with_folders(&self.all_paths().await?);
+        let spellings = Spellings::with_folders(&self.server.all_paths().await?);
         let mut hidden = BTreeSet::new();
         for written in named {
             let path = spellings.respell(&written);
             if self.may(Role::Viewer, &path) {
                 continue;
             }
-            let first = Stored::select().and_within("path", [&path]).then(" LIMIT 1");
-            if first.optional::<Stored>(&self.db).await?.is_some() {
+            if document::live().filter(in_folders(document::Column::Path, [&path])).exists(&self.server.db).await? {
                 // The refusal repeats the user's own spelling, unless that is of a folder which they may see.
                 hidden.insert(if self.may(Role::Viewer, &written) { path } else { written });
             }

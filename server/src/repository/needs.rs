@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::calls::{CALLS, places};
+use super::calls::{callee, places, resolved_calls};
 use super::{Draft, Kind, Stored};
-use crate::db::{id_list, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, text};
 use crate::{RepoPath, Result, Server};
 
 /// Which version of a document that has a draft is meant.
@@ -54,8 +55,8 @@ pub(super) struct Needs<'a> {
 
 impl<'a> Needs<'a> {
     pub async fn load(server: &'a Server) -> Result<Self> {
-        let documents: Vec<Stored> = Stored::select().all(&server.db).await?;
-        let calls = sql(format!("SELECT caller, callee FROM {CALLS}"));
+        let documents = Stored::all(document::live(), &server.db).await?;
+        let calls = resolved_calls().pairs_of(document::Column::Path, callee());
         let mut callees: HashMap<RepoPath, Vec<Option<RepoPath>>> = HashMap::new();
         for (caller, callee) in calls.all(&server.db).await? {
             callees.entry(caller).or_default().push(callee);
@@ -156,8 +157,11 @@ impl<'a> Needs<'a> {
             let mut seen = HashSet::from([first]);
             let mut pending = vec![first];
             while let Some(caller) = pending.pop() {
-                let callees = self.callees.get(caller).into_iter().flatten().flatten();
-                pending.extend(callees.filter(|callee| seen.insert(callee)));
+                for callee in self.callees.get(caller).into_iter().flatten().flatten() {
+                    if seen.insert(callee) {
+                        pending.push(callee);
+                    }
+                }
             }
             called.extend(seen.into_iter().filter(|path| *path != first).cloned());
         }
@@ -166,9 +170,9 @@ impl<'a> Needs<'a> {
 
     /// The indexes know only the latest versions, so a published one that has a draft is read.
     async fn outlines<'d>(&self, documents: &[&'d Stored], versions: Versions) -> Result<Vec<(&'d Stored, Outline)>> {
-        let ids = id_list(documents.iter().map(|document| document.id));
-        let texts = sql(format!("SELECT document_id, words FROM texts WHERE document_id IN ({ids})"));
-        let texts: HashMap<i64, String> = texts.all(&self.server.db).await?.into_iter().collect();
+        let ids = documents.iter().map(|document| document.id);
+        let texts = text::Entity::find().filter(among(text::Column::DocumentId, ids)).all(&self.server.db).await?;
+        let texts: HashMap<i64, String> = texts.into_iter().map(|text| (text.document_id, text.words)).collect();
         let mut outlines = Vec::new();
         for &document in documents {
             let outline = match document.published_version {

@@ -8,16 +8,22 @@ use std::path::{Path, PathBuf};
 
 use samovar_runtime::{Reference, files, has_variable};
 
-use crate::db::{Sql, Transaction, cells, id_list, insert_rows, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{call, document, origin};
 use crate::transfer::Saved;
 use crate::{Error, RepoPath, Result, Server};
 
 /// What the column holds, and MySQL can index.
 const MAX_PLACE_CHARACTERS: usize = 700;
 
-record! {
-    #[derive(Clone)]
-    struct Origin { place: String, path: RepoPath, is_deleted: bool }
+#[derive(Clone, DerivePartialModel)]
+#[sea_orm(entity = "origin::Entity")]
+struct Origin {
+    place: String,
+    #[sea_orm(from_expr = "document::Column::Path")]
+    path: RepoPath,
+    #[sea_orm(from_expr = "not(document::is_live())")]
+    is_deleted: bool,
 }
 
 /// By their places on disk. The same folder may have been imported several times, as for a test and for production.
@@ -37,34 +43,33 @@ pub(crate) fn spellings(file: &Path) -> Vec<PathBuf> {
 }
 
 /// Records that these files, now below `to`, came from a folder that has these spellings.
-pub(crate) async fn remember(saved: &[Saved], to: &RepoPath, folder: &[PathBuf], tx: &mut Transaction) -> Result<()> {
+pub(crate) async fn remember(saved: &[Saved], to: &RepoPath, folder: &[PathBuf], tx: &Transaction) -> Result<()> {
     if folder.is_empty() {
         return Ok(());
     }
-    let ids = id_list(saved.iter().map(|file| file.id));
-    let known = sql(format!("SELECT document_id, place FROM origins WHERE document_id IN ({ids})"));
-    let known: HashSet<(i64, String)> = known.all(&mut *tx).await?.into_iter().collect();
+    let known = origin::Entity::find().filter(among(origin::Column::DocumentId, saved.iter().map(|file| file.id)));
+    let known: HashSet<(i64, String)> =
+        known.all(tx).await?.into_iter().map(|row| (row.document_id, row.place)).collect();
     let mut rows = Vec::new();
     for file in saved.iter().filter(|file| file.kind.is_runnable()) {
         for spelling in folder {
             let place = place_of(&files::tidy(&spelling.join(file.path.relative_to(to))));
             if place.chars().count() <= MAX_PLACE_CHARACTERS && !known.contains(&(file.id, place.clone())) {
-                rows.push(cells![file.id, place]);
+                rows.push(origin::Model { document_id: file.id, place });
             }
         }
     }
-    insert_rows(tx, "origins (document_id, place)", rows).await
+    insert_all(origin::Entity, rows, tx).await
 }
 
 impl Origins {
-    fn select() -> Sql {
-        sql("SELECT place, path, CASE WHEN binned = 0 THEN 0 ELSE 1 END FROM origins \
-             JOIN documents ON id = document_id WHERE 1 = 1")
+    fn select() -> Select<origin::Entity> {
+        origin::Entity::find().inner_join(document::Entity)
     }
 
-    async fn of(query: Sql, server: &Server) -> Result<Self> {
+    async fn of(query: Select<origin::Entity>, server: &Server) -> Result<Self> {
         let mut by_place: HashMap<String, Vec<Origin>> = HashMap::new();
-        for origin in query.then(" ORDER BY id").all::<Origin>(&server.db).await? {
+        for origin in query.order_by_asc(document::Column::Id).into_partial_model::<Origin>().all(&server.db).await? {
             by_place.entry(origin.place.clone()).or_default().push(origin);
         }
         Ok(Self(by_place))
@@ -76,10 +81,8 @@ impl Origins {
 
     /// Only those of one file on disk.
     pub async fn of_file(file: &Path, server: &Server) -> Result<Self> {
-        let spellings = spellings(file);
-        let query = Self::select().then(" AND place IN (?, ?)");
-        let query = query.bind(place_of(&spellings[0])).bind(place_of(&spellings[spellings.len() - 1]));
-        Self::of(query, server).await
+        let places: Vec<String> = spellings(file).iter().map(|spelling| place_of(spelling)).collect();
+        Self::of(Self::select().filter(origin::Column::Place.is_in(places)), server).await
     }
 
     /// The same after a move, which gives each path its new place.
@@ -126,10 +129,17 @@ pub(crate) struct OutsideCall {
 impl Server {
     /// Those of one document, or of all.
     pub(crate) async fn outside_calls(&self, caller: Option<&RepoPath>) -> Result<Vec<OutsideCall>> {
-        let named = sql("SELECT DISTINCT path, outside_name FROM calls JOIN documents ON id = document_id \
-             WHERE binned = 0 AND outside_name IS NOT NULL");
-        let named = named.and("path = ?", caller).then(" ORDER BY path, outside_name");
-        let named: Vec<(RepoPath, String)> = named.all(&self.db).await?;
+        let named: Vec<(RepoPath, String)> = call::Entity::find()
+            .inner_join(document::Entity)
+            .filter(document::is_live())
+            .filter(call::Column::OutsideName.is_not_null())
+            .apply_if(caller, |calls, caller| calls.filter(document::Column::Path.eq(caller)))
+            .distinct()
+            .order_by_asc(document::Column::Path)
+            .order_by_asc(call::Column::OutsideName)
+            .pairs_of(document::Column::Path, call::Column::OutsideName)
+            .all(&self.db)
+            .await?;
         if named.is_empty() {
             return Ok(Vec::new());
         }
@@ -148,8 +158,9 @@ impl Server {
         caller: Option<&RepoPath>,
         callee: Option<&RepoPath>,
     ) -> Result<Vec<(RepoPath, RepoPath)>> {
-        let any_origin = Origins::select().and("path = ?", callee).then(" LIMIT 1");
-        if any_origin.optional::<Origin>(&self.db).await?.is_none() {
+        let origins =
+            Origins::select().apply_if(callee, |origins, callee| origins.filter(document::Column::Path.eq(callee)));
+        if !origins.exists(&self.db).await? {
             return Ok(Vec::new());
         }
         let outside_calls = self.outside_calls(caller).await?;

@@ -2,16 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use schemars::JsonSchema;
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::needs::{Needs, Versions};
 use super::{Kind, Stored, find};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Lock, On, Transaction, cells, id_list, insert_rows, sql};
-use crate::{Error, RepoPath, Result, Role, Session, Time};
+use crate::db::prelude::*;
+use crate::entities::{document, publication, published, version};
+use crate::subjects::Repository;
+use crate::{Error, RepoPath, Result, Role, Time};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Publish {
     pub path: RepoPath,
     /// The version that the caller has seen. If another has been saved since, the answer is 409.
@@ -21,59 +23,70 @@ pub struct Publish {
 }
 
 /// 0 before the first.
-pub(crate) async fn latest_publication(on: impl Into<On<'_>>) -> Result<i64> {
-    Ok(sql("SELECT MAX(number) FROM publications").one::<Option<i64>>(on).await?.unwrap_or(0))
+pub(crate) async fn latest_publication(on: &impl ConnectionTrait) -> Result<i64> {
+    let latest: Option<i64> =
+        publication::Entity::find().values_of(publication::Column::Number.max()).require_one(on).await?;
+    Ok(latest.unwrap_or(0))
 }
 
-/// Begins the next publication, under the repository's lock.
-async fn begin(tx: &mut Transaction, author: &str) -> Result<i64> {
-    let number = latest_publication(&mut *tx).await? + 1;
-    let insert = sql("INSERT INTO publications (number, author, created_at) VALUES (?, ?, ?)");
-    insert.bind(number).bind(author).bind(Time::now()).execute(tx).await.map(|_| number)
+/// What a publication does at one path.
+pub(super) struct Mark {
+    pub document_id: i64,
+    /// None withdraws the path.
+    pub version: Option<i64>,
 }
+
+impl Mark {
+    pub fn withdrawal(document_id: i64) -> Self {
+        Self { document_id, version: None }
+    }
+}
+
+pub(super) type Marks = HashMap<RepoPath, Mark>;
 
 /// Publishes the latest versions of these documents, and returns the publication that has them. That is an older one
 /// if nothing changed.
-pub(crate) async fn publish_latest(tx: &mut Transaction, ids: Vec<i64>, author: &str) -> Result<i64> {
-    let behind = format!("id IN ({}) AND {BEHIND}", id_list(ids));
-    if sql(format!("SELECT COUNT(*) FROM documents WHERE {behind}")).one::<i64>(&mut *tx).await? == 0 {
-        return latest_publication(tx).await;
+pub(crate) async fn publish_latest(tx: &Transaction, ids: Vec<i64>, author: &str) -> Result<i64> {
+    let behind = all![among(document::Column::Id, ids), document::is_behind()];
+    let drafts = Stored::all(document::Entity::find().filter(behind.clone()), tx).await?;
+    if !drafts.is_empty() {
+        let mark = |draft: Stored| (draft.path, Mark { document_id: draft.id, version: Some(draft.latest_version) });
+        publish_paths(tx, drafts.into_iter().map(mark).collect(), author).await?;
+        document::Entity::update_many()
+            .col_expr(document::Column::PublishedVersion, document::Column::LatestVersion.into_expr())
+            .filter(behind)
+            .exec(tx)
+            .await?;
     }
-    let number = begin(tx, author).await?;
-    let versions = format!("SELECT {number}, path, id, latest_version FROM documents WHERE {behind}");
-    sql(format!("INSERT INTO {PUBLISHED} {versions}")).execute(&mut *tx).await?;
-    sql(format!("UPDATE documents SET published_version = latest_version WHERE {behind}")).execute(tx).await?;
-    Ok(number)
+    latest_publication(tx).await
 }
 
-/// Publishes a document and version at each path, or withdraws the path. The caller updates `documents`.
-pub(super) async fn publish_paths(tx: &mut Transaction, marks: Marks, author: &str) -> Result<()> {
+/// Makes the next publication, under the repository's lock. The caller updates `documents`.
+pub(super) async fn publish_paths(tx: &Transaction, marks: Marks, author: &str) -> Result<()> {
     if marks.is_empty() {
         return Ok(());
     }
-    let number = begin(tx, author).await?;
-    insert_rows(tx, PUBLISHED, marks.iter().map(|(path, (id, version))| cells![number, path, id, version]).collect())
-        .await
+    let number = latest_publication(tx).await? + 1;
+    let publication = publication::Model { number, author: author.into(), created_at: Time::now() };
+    insert_all(publication::Entity, vec![publication], tx).await?;
+    let row =
+        |(path, Mark { document_id, version })| published::Model { publication: number, path, document_id, version };
+    insert_all(published::Entity, marks.into_iter().map(row).collect(), tx).await
 }
 
-pub(super) type Marks = HashMap<RepoPath, (i64, Option<i64>)>;
-
-const PUBLISHED: &str = "published (publication, path, document_id, version)";
-const BEHIND: &str = "COALESCE(published_version, 0) <> latest_version";
-
-impl Session {
+impl Repository {
     fn may_publish(&self, path: &RepoPath) -> bool {
-        self.may(Role::Editor, path) || self.may(Role::Operator, path)
+        self.session.may(Role::Editor, path) || self.session.may(Role::Operator, path)
     }
 
     /// Publishes a file with all that it needs, as far as the user's rights go. Returns the publication's number.
     pub async fn publish(&self, Publish { path, version, confirm }: &Publish) -> Result<i64> {
         if !self.may_publish(path) {
-            self.require(Role::Editor, path)?;
+            self.session.require(Role::Editor, path)?;
         }
-        let document = find(path, &self.db).await?;
+        let document = find(path, &self.server.db).await?;
         if version.is_some_and(|seen| seen != document.latest_version) {
-            return Err(self.conflict(&document).await?);
+            return Err(conflict(&document, &self.server.db).await?);
         }
         let mut effects = Effects::default();
         let drafts = self.drafts_needed_by(std::slice::from_ref(path), &mut effects).await?;
@@ -87,10 +100,10 @@ impl Session {
     /// The files that the latest versions of these documents need, and that the user may publish.
     pub(crate) async fn drafts_needed_by(&self, paths: &[RepoPath], effects: &mut Effects) -> Result<Vec<Stored>> {
         let mut drafts: Vec<Stored> = Vec::new();
-        if !self.has_documents(BEHIND).await? {
+        if !document::live().filter(document::is_behind()).exists(&self.server.db).await? {
             return Ok(drafts);
         }
-        let needs = Needs::load(self).await?;
+        let needs = Needs::load(&self.server).await?;
         for path in paths {
             drafts.extend(needs.of(path, Versions::Latest).await?);
         }
@@ -118,10 +131,11 @@ impl Session {
     /// Publishes what a document's first start needs: the files that were never published, and no draft of any other.
     /// Returns the publication to run.
     pub(crate) async fn publish_first_versions(&self, path: &RepoPath) -> Result<i64> {
-        if !self.has_documents("published_version IS NULL").await? {
-            return latest_publication(&self.db).await;
+        let unpublished = document::live().filter(document::Column::PublishedVersion.is_null());
+        if !unpublished.clone().exists(&self.server.db).await? {
+            return latest_publication(&self.server.db).await;
         }
-        let needs = Needs::load(self).await?;
+        let needs = Needs::load(&self.server).await?;
         let needed = needs.of(path, Versions::Published).await?;
         let mut ids = Vec::new();
         for file in needed.iter().filter(|file| self.may_publish(&file.path)) {
@@ -136,61 +150,54 @@ impl Session {
             }
         }
         if ids.is_empty() {
-            return latest_publication(&self.db).await;
+            return latest_publication(&self.server.db).await;
         }
-        let mut tx = self.db.lock(Lock::Repository).await?;
-        let still_new = format!("id IN ({}) AND published_version IS NULL AND binned = 0", id_list(ids));
-        let ids = sql(format!("SELECT id FROM documents WHERE {still_new}")).all(&mut tx).await?;
-        let number = publish_latest(&mut tx, ids, self.name()).await?;
-        self.commit(tx, "publish", path, format!("#{number}")).await?;
+        let tx = self.server.db.lock(Lock::Repository).await?;
+        let ids = unpublished.filter(among(document::Column::Id, ids)).values_of(document::Column::Id).all(&tx).await?;
+        let number = publish_latest(&tx, ids, self.session.name()).await?;
+        self.session.commit(tx, "publish", path, format!("#{number}")).await?;
         Ok(number)
     }
 
     /// Publishes these very versions, or nothing if any of the files has been saved, moved or deleted since.
     pub(crate) async fn publish_exactly(&self, path: &RepoPath, drafts: &[Stored]) -> Result<i64> {
         if drafts.is_empty() {
-            return latest_publication(&self.db).await;
+            return latest_publication(&self.server.db).await;
         }
         let ids: Vec<i64> = drafts.iter().map(|draft| draft.id).collect();
-        let mut tx = self.db.lock(Lock::Repository).await?;
-        let present = Stored::select().then(&format!(" AND id IN ({})", id_list(ids.clone())));
-        let present: HashMap<i64, Stored> =
-            present.all::<Stored>(&mut tx).await?.into_iter().map(|file| (file.id, file)).collect();
+        let tx = self.server.db.lock(Lock::Repository).await?;
+        let present = Stored::with_ids(ids.clone(), &tx).await?;
+        let present: HashMap<i64, Stored> = present.into_iter().map(|file| (file.id, file)).collect();
         for draft in drafts {
             let now = present.get(&draft.id).filter(|now| now.path == draft.path);
             let now = now.ok_or_else(|| Error::NoDocument(draft.path.to_string()))?;
             if now.latest_version != draft.latest_version {
-                drop(tx);
-                return Err(self.conflict(now).await?);
+                return Err(conflict(now, &tx).await?);
             }
         }
-        let number = publish_latest(&mut tx, ids, self.name()).await?;
-        self.commit(tx, "publish", path, format!("#{number}")).await?;
+        let number = publish_latest(&tx, ids, self.session.name()).await?;
+        self.session.commit(tx, "publish", path, format!("#{number}")).await?;
         Ok(number)
     }
 
     /// The documents that these call, at any depth.
     pub(crate) async fn called_by(&self, callers: &[RepoPath]) -> Result<HashSet<RepoPath>> {
-        Ok(Needs::load(self).await?.called_by(callers))
+        Ok(Needs::load(&self.server).await?.called_by(callers))
     }
 
     pub(crate) async fn publishing(&self, draft: &Stored) -> Result<Effect> {
-        let author = self.latest_author(draft).await?;
+        let author = latest_author(draft, &self.server.db).await?;
         Ok(Effect::Publishes { path: draft.path.clone(), version: draft.latest_version, author })
     }
+}
 
-    async fn conflict(&self, document: &Stored) -> Result<Error> {
-        let author = self.latest_author(document).await?;
-        Ok(Error::Conflict { path: document.path.to_string(), latest: document.latest_version, author })
-    }
+/// The refusal of a change that was made to an earlier version than the document's latest.
+pub(super) async fn conflict(document: &Stored, on: &impl ConnectionTrait) -> Result<Error> {
+    let author = latest_author(document, on).await?;
+    Ok(Error::Conflict { path: document.path.to_string(), latest: document.latest_version, author })
+}
 
-    async fn latest_author(&self, document: &Stored) -> Result<String> {
-        let query = sql("SELECT author FROM versions WHERE document_id = ? AND number = ?");
-        query.bind(document.id).bind(document.latest_version).one(&self.db).await
-    }
-
-    async fn has_documents(&self, condition: &str) -> Result<bool> {
-        let first = sql(format!("SELECT id FROM documents WHERE binned = 0 AND {condition} LIMIT 1"));
-        Ok(first.optional::<i64>(&self.db).await?.is_some())
-    }
+async fn latest_author(document: &Stored, on: &impl ConnectionTrait) -> Result<String> {
+    let latest = version::Entity::find_by_id((document.id, document.latest_version));
+    Ok(latest.values_of(version::Column::Author).require_one(on).await?)
 }

@@ -3,21 +3,24 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use samovar_document::{Document, Element};
-use schemars::JsonSchema;
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::Names;
+use super::publish::conflict;
 use super::search::words;
-use super::{Kind, SharedKind, find, parse, publish_latest};
-use crate::db::{Cell, Lock, Transaction, cells, id_list, insert_rows, record, sql};
+use super::{Kind, SharedKind, Stored, find, parse, publish_latest};
+use crate::db::prelude::*;
 use crate::disk::sha256;
-use crate::lineage::Footprint;
+use crate::entities::{call, document, text, version};
+use crate::lineage::{self, Footprint};
 use crate::secrets::has_placeholder;
+use crate::subjects::Repository;
 use crate::transfer::{Saved, limits};
-use crate::{Error, RepoPath, Result, Role, Server, Session, Time, blocking};
+use crate::{Error, RepoPath, Result, Role, Server, Time, blocking};
 
 /// How many earlier versions a placeholder's password is looked for in.
-const VERSIONS_FOR_SECRETS: i64 = 20;
+const VERSIONS_FOR_SECRETS: u64 = 20;
 /// Beyond this many files, one query for all heads is cheaper than one for each.
 const FEW: usize = 20;
 
@@ -78,54 +81,73 @@ fn kind_of(path: &RepoPath, document: Option<&Document>, content: &[u8]) -> Resu
     })
 }
 
-record! {
-    struct Head { path: RepoPath, id: i64, latest_version: i64, sha256: String }
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "document::Entity")]
+struct Head {
+    id: i64,
+    path: RepoPath,
+    latest_version: i64,
+    #[sea_orm(from_expr = "version::Column::Sha256")]
+    sha256: String,
 }
 
 /// Needs the repository's lock, and drafts whose paths differ. Unchanged content makes no version.
-pub(crate) async fn save(tx: &mut Transaction, drafts: Vec<Draft>, author: &str, message: &str) -> Result<Vec<Saved>> {
+pub(crate) async fn save(tx: &Transaction, drafts: Vec<Draft>, author: &str, message: &str) -> Result<Vec<Saved>> {
     let heads = heads_near(&drafts, tx).await?;
     let heads: HashMap<&RepoPath, &Head> = heads.iter().map(|head| (&head.path, head)).collect();
     refuse_files_as_folders(heads.keys().copied().chain(drafts.iter().map(|draft| &draft.path)).collect())?;
-    let (mut saved, mut versions, mut index, now) = (Vec::new(), Vec::new(), Index::default(), Time::now());
+    let now = Time::now();
+    let mut saved = Vec::new();
+    let mut versions = Vec::new();
+    let mut index = Index::default();
     for draft in drafts {
         let head = heads.get(&draft.path).copied();
         let unchanged = head.filter(|head| head.sha256 == draft.sha256);
-        let (id, version) = match unchanged {
+        let (id, number) = match unchanged {
             Some(head) => (head.id, head.latest_version),
             None => advance(tx, head, &draft).await?,
         };
+        index.add(id, draft.names, draft.words, draft.footprint);
         if unchanged.is_none() {
-            let size = draft.size as i64;
-            versions.push(cells![id, version, draft.sha256, size, author, message, now, draft.stored.as_slice()]);
+            versions.push(version::Model {
+                document_id: id,
+                number,
+                sha256: draft.sha256,
+                size: draft.size as i64,
+                author: author.into(),
+                message: message.into(),
+                created_at: now,
+                content: draft.stored,
+            });
         }
-        index.add(id, &draft);
-        saved.push(Saved { id, path: draft.path, kind: draft.kind, version, changed: unchanged.is_none() });
+        saved.push(Saved { id, path: draft.path, kind: draft.kind, version: number, changed: unchanged.is_none() });
     }
-    insert_rows(tx, "versions (document_id, number, sha256, size, author, message, created_at, content)", versions)
-        .await?;
-    index.replace(&id_list(saved.iter().map(|saved| saved.id)), tx).await?;
+    insert_all(version::Entity, versions, tx).await?;
+    index.store(tx).await?;
     Ok(saved)
 }
 
 /// Those at the drafts' paths, and any that could clash with them as a file or a folder.
-async fn heads_near(drafts: &[Draft], tx: &mut Transaction) -> Result<Vec<Head>> {
-    let join = "documents JOIN versions ON document_id = id AND number = latest_version";
-    let all = sql(format!("SELECT {} FROM {join} WHERE binned = 0", Head::COLUMNS));
+async fn heads_near(drafts: &[Draft], tx: &Transaction) -> Result<Vec<Head>> {
     let top = |draft: &Draft| draft.path.ancestors().filter(|folder| *folder != RepoPath::root()).last();
     let tops: BTreeSet<RepoPath> = drafts.iter().map(|draft| top(draft).unwrap_or(draft.path.clone())).collect();
-    if tops.len() > FEW { all.all(tx).await } else { all.and_within("path", &tops).all(tx).await }
+    let mut heads = document::with_latest_version().filter(document::is_live());
+    if tops.len() <= FEW {
+        heads = heads.filter(in_folders(document::Column::Path, &tops));
+    }
+    Ok(heads.into_partial_model().all(tx).await?)
 }
 
 /// Returns the document's id and the number of its new version.
-async fn advance(tx: &mut Transaction, head: Option<&Head>, draft: &Draft) -> Result<(i64, i64)> {
-    let Some(head) = head else {
-        let insert = sql("INSERT INTO documents (path, kind, latest_version) VALUES (?, ?, 1)");
-        return Ok((insert.bind(&draft.path).bind(draft.kind).insert(tx).await?, 1));
-    };
-    let update = sql("UPDATE documents SET kind = ?, latest_version = latest_version + 1 WHERE id = ?");
-    update.bind(draft.kind).bind(head.id).execute(tx).await?;
-    Ok((head.id, head.latest_version + 1))
+async fn advance(tx: &Transaction, head: Option<&Head>, draft: &Draft) -> Result<(i64, i64)> {
+    let number = head.map_or(1, |head| head.latest_version + 1);
+    let mut row = document::ActiveModel { kind: Set(draft.kind), latest_version: Set(number), ..Default::default() };
+    if let Some(head) = head {
+        document::update(vec![head.id], row, tx).await?;
+        return Ok((head.id, number));
+    }
+    row.path = Set(draft.path.clone());
+    Ok((document::Entity::insert(row).exec(tx).await?.last_insert_id, number))
 }
 
 /// No file system could hold both.
@@ -136,36 +158,41 @@ fn refuse_files_as_folders(paths: HashSet<&RepoPath>) -> Result<()> {
     }
 }
 
+/// What calls, search and lineage know of some documents' latest versions.
 #[derive(Default)]
 struct Index {
-    calls: Vec<[Cell; 4]>,
-    texts: Vec<[Cell; 2]>,
-    accesses: Vec<[Cell; 6]>,
-    flows: Vec<[Cell; 6]>,
+    calls: Vec<call::Model>,
+    texts: Vec<text::Model>,
+    footprints: Vec<(i64, Footprint)>,
 }
 
 impl Index {
-    fn add(&mut self, id: i64, draft: &Draft) {
-        self.calls
-            .extend(draft.names.calls.iter().map(|call| cells![id, call.path, call.object_key, call.outside_name]));
-        self.texts.push(cells![id, draft.words]);
-        self.accesses.extend(draft.footprint.access_rows(id));
-        self.flows.extend(draft.footprint.flow_rows(id));
+    fn add(&mut self, document_id: i64, names: Names, words: String, footprint: Footprint) {
+        for call in names.calls {
+            self.calls.push(call::Model {
+                document_id,
+                callee: call.path,
+                callee_object_id: call.object_key,
+                outside_name: call.outside_name,
+            });
+        }
+        self.texts.push(text::Model { document_id, words });
+        self.footprints.push((document_id, footprint));
     }
 
-    async fn replace(self, ids: &str, tx: &mut Transaction) -> Result<()> {
-        for table in ["calls", "texts", "accesses", "flows"] {
-            sql(format!("DELETE FROM {table} WHERE document_id IN ({ids})")).execute(&mut *tx).await?;
-        }
-        insert_rows(tx, "calls (document_id, callee, callee_object_id, outside_name)", self.calls).await?;
-        insert_rows(tx, "texts (document_id, words)", self.texts).await?;
-        insert_rows(tx, "accesses (document_id, kind, place, writes, step, connection_name)", self.accesses).await?;
-        insert_rows(tx, "flows (document_id, from_place, from_column, to_place, to_column, steps)", self.flows).await
+    /// Replaces what was known of these documents.
+    async fn store(self, tx: &Transaction) -> Result<()> {
+        let ids: Vec<i64> = self.texts.iter().map(|text| text.document_id).collect();
+        call::Entity::delete_many().filter(among(call::Column::DocumentId, ids.clone())).exec(tx).await?;
+        text::Entity::delete_many().filter(among(text::Column::DocumentId, ids)).exec(tx).await?;
+        insert_all(call::Entity, self.calls, tx).await?;
+        insert_all(text::Entity, self.texts, tx).await?;
+        lineage::store(self.footprints, tx).await
     }
 }
 
 /// One person's change to one file.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
     pub path: RepoPath,
@@ -178,18 +205,18 @@ pub struct Edit {
     pub publish: bool,
 }
 
-impl Session {
+impl Repository {
     /// Checks the user's rights, and puts passwords back for their placeholders. Each file fails alone.
     pub(crate) async fn drafts(&self, files: Vec<(RepoPath, Vec<u8>)>) -> Result<Vec<Result<Draft>>> {
-        let shared = self.shared_paths().await?;
+        let shared = self.server.shared_paths().await?;
         let mut restored = Vec::new();
         for (path, content) in files {
             restored.push(self.with_passwords(&path, content).await.map(|content| (path, content)));
         }
-        let daemons_lack_key = self.daemons_lack_key().await?;
-        let session = self.clone();
+        let daemons_lack_key = self.server.daemons_lack_key().await?;
+        let session = self.session.clone();
         let draft = move |file: Result<(RepoPath, Vec<u8>)>| {
-            let draft = file.and_then(|(path, content)| Draft::new(path, content, &session))?;
+            let draft = file.and_then(|(path, content)| Draft::new(path, content, &session.server))?;
             if draft.has_passwords && daemons_lack_key {
                 return Err(Error::DaemonsLackKey(draft.path.to_string()));
             }
@@ -198,7 +225,7 @@ impl Session {
         let mut drafts: Vec<Result<Draft>> = blocking(move || Ok(restored.into_iter().map(draft).collect())).await?;
         for outcome in &mut drafts {
             if let Ok(draft) = outcome
-                && let Err(error) = self.require_names(&draft.names, &draft.path).await
+                && let Err(error) = self.session.require_names(&draft.names, &draft.path).await
             {
                 *outcome = Err(error);
             }
@@ -207,16 +234,21 @@ impl Session {
     }
 
     pub(crate) async fn with_passwords(&self, path: &RepoPath, content: Vec<u8>) -> Result<Vec<u8>> {
-        self.require(Role::Editor, path)?;
+        self.session.require(Role::Editor, path)?;
         if !has_placeholder(&content) {
             return Ok(content);
         }
-        let earlier = sql("SELECT content FROM versions JOIN documents ON id = document_id \
-             WHERE path = ? AND binned = 0 ORDER BY number DESC LIMIT ?");
-        let earlier: Vec<Vec<u8>> = earlier.bind(path).bind(VERSIONS_FOR_SECRETS).all(&self.db).await?;
-        let open = |stored| self.open_content(path, stored).ok()?.whole(path).ok();
+        let earlier: Vec<Vec<u8>> = document::live()
+            .inner_join(version::Entity)
+            .filter(document::Column::Path.eq(path))
+            .order_by_desc(version::Column::Number)
+            .limit(VERSIONS_FOR_SECRETS)
+            .values_of(version::Column::Content)
+            .all(&self.server.db)
+            .await?;
+        let open = |stored| self.server.open_content(path, stored).ok()?.whole(path).ok();
         let earlier: Vec<Vec<u8>> = earlier.into_iter().filter_map(open).collect();
-        self.key.unmask(path, &content, &earlier)
+        self.server.key.unmask(path, &content, &earlier)
     }
 
     pub async fn save_file(&self, edit: &Edit, content: Vec<u8>) -> Result<Saved> {
@@ -224,28 +256,26 @@ impl Session {
             return Err(Error::BadPath(edit.path.to_string()));
         }
         let draft = self.drafts(vec![(edit.path.clone(), content)]).await?.remove(0)?;
-        let mut tx = self.db.lock(Lock::Repository).await?;
-        let head = sql("SELECT number, author FROM documents JOIN versions ON document_id = id \
-             AND number = latest_version WHERE path = ? AND binned = 0");
-        match head.bind(&edit.path).optional(&mut tx).await? {
-            Some((latest, author)) if latest != edit.base_version => {
-                return Err(Error::Conflict { path: edit.path.to_string(), latest, author });
-            }
+        let tx = self.server.db.lock(Lock::Repository).await?;
+        match Stored::at(&edit.path, &tx).await? {
+            Some(head) if head.latest_version != edit.base_version => return Err(conflict(&head, &tx).await?),
             None if edit.base_version != 0 => return Err(Error::NoDocument(edit.path.to_string())),
             _ => {}
         }
-        let saved = save(&mut tx, vec![draft], self.name(), &edit.message).await?.remove(0);
+        let saved = save(&tx, vec![draft], self.session.name(), &edit.message).await?.remove(0);
         if edit.publish {
-            publish_latest(&mut tx, vec![saved.id], self.name()).await?;
+            publish_latest(&tx, vec![saved.id], self.session.name()).await?;
         }
-        self.commit(tx, "file.save", &edit.path, format!("v{}", saved.version)).await.map(|()| saved)
+        self.session.commit(tx, "file.save", &edit.path, format!("v{}", saved.version)).await?;
+        Ok(saved)
     }
 
     /// Saves an earlier version again, as the latest.
     pub async fn restore_version(&self, path: &RepoPath, version: i64) -> Result<Saved> {
-        self.require(Role::Editor, path)?;
-        let (base_version, message) = (find(path, &self.db).await?.latest_version, format!("Restore v{version}"));
+        self.session.require(Role::Editor, path)?;
+        let base_version = find(path, &self.server.db).await?.latest_version;
+        let message = format!("Restore v{version}");
         let edit = Edit { path: path.clone(), base_version, message, publish: false };
-        self.save_file(&edit, self.bytes_at(path, Some(version)).await?).await
+        self.save_file(&edit, self.server.bytes_at(path, Some(version)).await?).await
     }
 }

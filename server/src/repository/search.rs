@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 
 use samovar_document::Element;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::Kind;
-use crate::db::{Lock, cells, id_list, insert_rows, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, text, version};
+use crate::subjects::Repository;
 use crate::text::FileEncoding;
 use crate::transfer::DOCUMENTS_PER_READ;
-use crate::{RepoPath, Result, Role, Server, Session, blocking};
+use crate::{RepoPath, Result, Role, Server, blocking};
 
 /// How much of a file is searched.
 const SEARCHED_BYTES: usize = 256 << 10;
-const MAX_HITS: i64 = 100;
+const MAX_HITS: u64 = 100;
 const EXCERPT_BYTES: usize = 80;
-const UNINDEXED: &str = "NOT EXISTS (SELECT 1 FROM texts t WHERE t.document_id = id)";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Hit {
     pub path: RepoPath,
     pub kind: Kind,
@@ -55,51 +57,76 @@ pub(super) fn words(path: &RepoPath, root: Option<&Element>, masked: &[u8]) -> S
     words[..words.floor_char_boundary(SEARCHED_BYTES)].into()
 }
 
-record! {
-    struct Unindexed { id: i64, path: RepoPath, kind: Kind, content: Vec<u8> }
+/// The documents whose path or latest version holds a text, by their paths.
+pub(super) fn mentioning(words: &str) -> Select<document::Entity> {
+    document::live()
+        .inner_join(text::Entity)
+        .filter(holds_text(text::Column::Words, words))
+        .order_by_asc(document::Column::Path)
+}
+
+fn is_unindexed() -> Expr {
+    not(exists(text::Entity::find().filter(same(text::Column::DocumentId, document::Column::Id))))
+}
+
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "document::Entity")]
+struct Unindexed {
+    id: i64,
+    path: RepoPath,
+    kind: Kind,
+    #[sea_orm(from_expr = "version::Column::Content")]
+    content: Vec<u8>,
+}
+
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "document::Entity")]
+struct Match {
+    path: RepoPath,
+    kind: Kind,
+    #[sea_orm(from_expr = "text::Column::Words")]
+    words: String,
 }
 
 impl Server {
     /// Indexes the files that have no entry. A migration empties the index when more is to be kept out of it.
     pub(crate) async fn complete_search_index(&self) -> Result<()> {
-        let ids: Vec<i64> = sql(format!("SELECT id FROM documents WHERE {UNINDEXED}")).all(&self.db).await?;
+        let unindexed = document::Entity::find().filter(is_unindexed());
+        let ids: Vec<i64> = unindexed.values_of(document::Column::Id).all(&self.db).await?;
         for some in ids.chunks(DOCUMENTS_PER_READ) {
-            let mut tx = self.db.lock(Lock::Repository).await?;
-            let files = sql(format!(
-                "SELECT {} FROM documents JOIN versions ON document_id = id AND number = latest_version \
-                 WHERE id IN ({}) AND {UNINDEXED}",
-                Unindexed::COLUMNS,
-                id_list(some.iter().copied())
-            ));
-            let files: Vec<Unindexed> = files.all(&mut tx).await?;
+            let tx = self.db.lock(Lock::Repository).await?;
+            let files: Vec<Unindexed> = document::with_latest_version()
+                .filter(among(document::Column::Id, some.iter().copied()))
+                .filter(is_unindexed())
+                .into_partial_model()
+                .all(&tx)
+                .await?;
             let server = self.clone();
-            let entries: Vec<(i64, String)> =
-                blocking(move || Ok(files.into_iter().filter_map(|file| server.index_entry(file)).collect())).await?;
-            let rows = entries.iter().map(|(id, words)| cells![id, words]).collect();
-            insert_rows(&mut tx, "texts (document_id, words)", rows).await?;
+            let entries = blocking(move || Ok(files.into_iter().filter_map(|file| server.index_entry(file)).collect()));
+            insert_all(text::Entity, entries.await?, &tx).await?;
             tx.commit().await?;
         }
         Ok(())
     }
 
     /// None for a file that this key cannot open. It waits for a start with the right key.
-    fn index_entry(&self, Unindexed { id, path, kind, content }: Unindexed) -> Option<(i64, String)> {
+    fn index_entry(&self, Unindexed { id, path, kind, content }: Unindexed) -> Option<text::Model> {
         let masked = self.key.mask(&path, &self.open_content(&path, content).ok()?.whole(&path).ok()?);
         let root = if kind == Kind::File { None } else { Element::parse(&masked).ok() };
-        Some((id, words(&path, root.as_ref(), &masked)))
+        Some(text::Model { document_id: id, words: words(&path, root.as_ref(), &masked) })
     }
 }
 
-impl Session {
+impl Repository {
     /// The first hundred files whose path or latest version holds `text`, in any letter case. Passwords are not searched.
     pub async fn search(&self, text: &str) -> Result<Vec<Hit>> {
-        if text.trim().is_empty() || !self.may_somewhere(Role::Viewer) {
+        if text.trim().is_empty() || !self.session.may_somewhere(Role::Viewer) {
             return Ok(Vec::new());
         }
-        let query = sql("SELECT path, kind, words FROM documents JOIN texts ON document_id = id WHERE binned = 0");
-        let query = self.visible(query, "path").and_contains("LOWER(words)", text).then(" ORDER BY path LIMIT ?");
-        let rows: Vec<(RepoPath, Kind, String)> = query.bind(MAX_HITS).all(&self.db).await?;
+        let visible = mentioning(text).filter(self.session.visible(document::Column::Path));
+        let matches: Vec<Match> = visible.limit(MAX_HITS).into_partial_model().all(&self.server.db).await?;
         let wanted = text.trim().to_lowercase();
-        Ok(rows.into_iter().map(|(path, kind, words)| Hit { path, kind, excerpt: excerpt(&words, &wanted) }).collect())
+        let hit = |Match { path, kind, words }| Hit { path, kind, excerpt: excerpt(&words, &wanted) };
+        Ok(matches.into_iter().map(hit).collect())
     }
 }

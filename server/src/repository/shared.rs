@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use samovar_document::Element;
 use samovar_runtime::{encrypt_password, has_variable};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{ConnectionSettings, Edit, Kind, Stored};
-use crate::db::named;
+use crate::named::named;
 use crate::secrets::{HIDDEN, has_placeholder, is_secret_name};
+use crate::subjects::SharedObjects;
 use crate::transfer::Saved;
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::{Error, RepoPath, Result, Role, Server, Session};
 
 named! {
     /// By the tag at the top of its file.
@@ -57,7 +59,7 @@ impl SharedKind {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct SharedObject {
     pub path: RepoPath,
     pub kind: SharedKind,
@@ -91,16 +93,17 @@ impl Session {
         let mut used = named.chain(shared.iter().filter(|path| (open || *path == user) && kind.reaches(path, user)));
         used.try_for_each(|path| self.require(Role::Connect, path))
     }
+}
 
+impl SharedObjects {
     /// Those that the user may see or use.
     pub async fn shared_objects(&self) -> Result<Vec<SharedObject>> {
-        let all = Stored::select().and("kind = ?", Some(Kind::Shared)).then(" ORDER BY path").all::<Stored>(&self.db);
         let mut objects = Vec::new();
-        for Stored { id, path, latest_version: version, .. } in all.await? {
-            let allowed = self.may(Role::Viewer, &path) || self.may(Role::Connect, &path);
+        for Stored { id, path, latest_version: version, .. } in Stored::of_kind(Kind::Shared, &self.server.db).await? {
+            let allowed = self.session.may(Role::Viewer, &path) || self.session.may(Role::Connect, &path);
             let Some(kind) = SharedKind::of(&path).filter(|_| allowed) else { continue };
-            let content = self.content_of(&path, id, version, &self.db).await?.readable();
-            let root = kind.parse(&path, &self.key.mask(&path, &content))?;
+            let content = self.server.content_of(&path, id, version, &self.server.db).await?.readable();
+            let root = kind.parse(&path, &self.server.key.mask(&path, &content))?;
             let shown = |text: &str| if has_placeholder(text.as_bytes()) { HIDDEN.into() } else { text.to_owned() };
             let plain = root.elements().filter(|tag| tag.elements().next().is_none() && tag.text() != "Encrypted ");
             objects.push(SharedObject {
@@ -122,17 +125,17 @@ impl Session {
         fields: &BTreeMap<String, String>,
         settings: &ConnectionSettings,
     ) -> Result<Saved> {
-        self.require(Role::Editor, &path)?;
+        self.session.require(Role::Editor, &path)?;
         let kind =
             SharedKind::of(&path).ok_or_else(|| Error::invalid("path", "it must end in .kdb, .ksl, .kps or .kcs"))?;
         if base_version == 0
-            && let Some(other) = self.shared_namesake(&path).await?
+            && let Some(other) = self.server.shared_namesake(&path).await?
         {
             return Err(Error::NameTaken(other.stem().into()));
         }
         let mut root = match base_version {
             0 => Element::new(kind.as_str(), ""),
-            version => kind.parse(&path, &self.content_at(&path, Some(version)).await?.readable())?,
+            version => kind.parse(&path, &self.server.content_at(&path, Some(version)).await?.readable())?,
         };
         root.child_or_new("name").set_text(path.stem());
         if kind == SharedKind::Connection && root.text_at("access").is_empty() {
@@ -147,16 +150,20 @@ impl Session {
             let attributes =
                 root.elements_mut().filter(|tag| tag.is_named("attributes")).flat_map(Element::elements_mut);
             let copies = attributes.filter(|attribute| attribute.text_at("code") == "PORT_NUMBER");
-            copies.for_each(|attribute| attribute.child_or_new("attribute").set_text(port));
+            for attribute in copies {
+                attribute.child_or_new("attribute").set_text(port);
+            }
         }
         let edit = Edit { path, base_version, message: String::new(), publish: true };
-        let saved = self.save_file(&edit, root.to_xml().into()).await?;
+        let saved = self.session.repository().save_file(&edit, root.to_xml().into()).await?;
         if kind == SharedKind::SlaveServer {
-            self.agree_to_contact(saved.id, saved.version).await?;
+            self.server.agree_to_contact(saved.id, saved.version).await?;
         }
         Ok(saved)
     }
+}
 
+impl Server {
     /// The object in the same folder that documents would mean by this name. They ignore letter case.
     pub(crate) async fn shared_namesake(&self, path: &RepoPath) -> Result<Option<RepoPath>> {
         let shared = self.shared_paths().await?;

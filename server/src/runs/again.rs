@@ -1,20 +1,22 @@
 //! Running an ended run's work again, whole or from where it failed.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Cause, Commits, Queued, Run, Status, request_stop};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Lock, On, Transaction, json_column, record, sql};
-use crate::{Error, Result, Role, Session};
+use crate::db::prelude::*;
+use crate::entities::{checkpoint, run};
+use crate::subjects::Runs;
+use crate::{Error, Result, Role};
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Again {
     pub confirm: Consent,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Resume {
     /// One of the run's `failed_entries`; the first, if not given.
@@ -22,44 +24,53 @@ pub struct Resume {
     pub confirm: Consent,
 }
 
-json_column!(Vec<String>);
+/// Each entry that a job goes on at, after the entries and rows that lead there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
+pub struct Places(pub Vec<String>);
 
-record! {
-    /// Where an ended job can go on.
-    #[derive(Debug, Serialize)]
-    pub struct ResumePoint {
-        #[serde(skip)]
-        pub(crate) id: i64,
-        /// The job's own entry.
-        pub entry: String,
-        /// Each entry that it goes on at, after the entries and rows that lead there.
-        pub places: Option<Vec<String>>,
-        /// What was committed from there on, and would be written again. None when that is not known.
-        pub repeats: Option<Commits>,
-    }
+/// Where an ended job can go on.
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "checkpoint::Entity")]
+pub struct ResumePoint {
+    #[serde(skip)]
+    pub(crate) id: i64,
+    /// The job's own entry.
+    pub entry: String,
+    pub places: Option<Places>,
+    /// What was committed from there on, and would be written again. None when that is not known.
+    pub repeats: Option<Commits>,
 }
 
 impl ResumePoint {
     pub fn label(&self) -> String {
-        self.places.as_ref().map_or_else(|| self.entry.clone(), |places| places.join(", "))
+        self.places.as_ref().map_or_else(|| self.entry.clone(), |places| places.0.join(", "))
     }
 }
 
 /// The likeliest first. A resumed run that failed before it did anything can be resumed where it was to begin.
-pub(crate) async fn resume_points(run: &Run, on: impl Into<On<'_>>) -> Result<Vec<ResumePoint>> {
+pub(crate) async fn resume_points(run: &Run, on: &impl ConnectionTrait) -> Result<Vec<ResumePoint>> {
     let has_done_nothing = run.status.is_failure() && run.commits.as_ref().is_some_and(|commits| commits.0.is_empty());
-    let query = sql("SELECT id, entry, places, repeats FROM checkpoints WHERE run_id = ? OR id = ? ORDER BY id");
-    let mut points: Vec<ResumePoint> = query.bind(run.id).bind(run.checkpoint_id).all(on).await?;
+    let began_at = run.checkpoint_id.map(|id| checkpoint::Column::Id.eq(id));
+    let mut points: Vec<ResumePoint> = checkpoint::Entity::find()
+        .filter(any![checkpoint::Column::RunId.eq(run.id)].add_option(began_at))
+        .order_by_asc(checkpoint::Column::Id)
+        .into_partial_model()
+        .all(on)
+        .await?;
     let has_own = points.iter().any(|point| Some(point.id) != run.checkpoint_id);
     points.retain(|point| Some(point.id) != run.checkpoint_id || (has_done_nothing && !has_own));
     Ok(points)
 }
 
 /// The runs that retry, resume or repeat `run`, and in turn those, oldest first. One that never began is left out.
-async fn successors(run: &Run, on: impl Into<On<'_>>) -> Result<Vec<Run>> {
-    let query = format!("SELECT {} FROM runs WHERE document_id = ? AND id > ? AND origin_id >= ?", Run::COLUMNS);
-    let later: Vec<Run> =
-        sql(query).then(" ORDER BY id").bind(run.document_id).bind(run.id).bind(run.id).all(on).await?;
+async fn successors(run: &Run, on: &impl ConnectionTrait) -> Result<Vec<Run>> {
+    let later = run::Entity::find()
+        .filter(run::Column::DocumentId.eq(run.document_id))
+        .filter(run::Column::Id.gt(run.id))
+        .filter(run::Column::OriginId.gte(run.id))
+        .order_by_asc(run::Column::Id);
+    let later = Run::all(later, on).await?;
     let mut ids = vec![run.id];
     let mut successors = Vec::new();
     for other in later {
@@ -73,10 +84,10 @@ async fn successors(run: &Run, on: impl Into<On<'_>>) -> Result<Vec<Run>> {
 }
 
 /// `run` and the runs whose work it went on with.
-async fn predecessors(run: &Run, tx: &mut Transaction) -> Result<Vec<Run>> {
+async fn predecessors(run: &Run, tx: &Transaction) -> Result<Vec<Run>> {
     let mut chain = vec![run.clone()];
     while let Some(origin) = chain.last().filter(|last| last.checkpoint_id.is_some()).and_then(|last| last.origin_id) {
-        let Some(earlier) = Run::with_ids([origin]).optional(&mut *tx).await? else { break };
+        let Some(earlier) = Run::find(origin, tx).await? else { break };
         chain.push(earlier);
     }
     Ok(chain)
@@ -111,17 +122,17 @@ fn effects_of_again(done: &[Run], successors: &[Run]) -> Effects {
     effects
 }
 
-impl Session {
+impl Runs {
     /// The latest run that has taken up this one's work, or waits to.
     pub async fn successor(&self, run: &Run) -> Result<Option<Run>> {
-        let latest = successors(run, &self.db).await?.pop();
-        Ok(self.shown_runs(Vec::from_iter(latest)).await?.pop())
+        let latest = successors(run, &self.server.db).await?.pop();
+        Ok(self.session.shown_runs(Vec::from_iter(latest)).await?.pop())
     }
 
     /// Where a run can be resumed, each place once.
     pub async fn resume_points(&self, id: i64) -> Result<Vec<ResumePoint>> {
         let mut distinct: Vec<ResumePoint> = Vec::new();
-        for point in resume_points(&self.run(id).await?, &self.db).await? {
+        for point in resume_points(&self.run(id).await?, &self.server.db).await? {
             if distinct.iter().all(|known| known.label() != point.label()) {
                 distinct.push(point);
             }
@@ -132,20 +143,20 @@ impl Session {
     /// Queues what is published now, with the parameters and the planned time of an earlier run.
     pub async fn run_again(&self, id: i64, Again { confirm }: &Again) -> Result<i64> {
         let (run, again) = self.repetition(id).await?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let successors = successors(&run, &mut tx).await?;
-        confirm.require(effects_of_again(&predecessors(&run, &mut tx).await?, &successors))?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let successors = successors(&run, &tx).await?;
+        confirm.require(effects_of_again(&predecessors(&run, &tx).await?, &successors))?;
         self.take_up(&run, &successors, again, tx).await
     }
 
     /// Like [`Self::run_again`], from where the job failed, with the variables and the results that it had there.
     pub async fn resume_run(&self, id: i64, Resume { entry, confirm }: &Resume) -> Result<i64> {
         let (run, again) = self.repetition(id).await?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let points = resume_points(&run, &mut tx).await?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let points = resume_points(&run, &tx).await?;
         let point = points.into_iter().find(|point| entry.as_ref().is_none_or(|entry| *entry == point.entry));
         let point = point.ok_or(Error::NotResumable(id))?;
-        let successors = successors(&run, &mut tx).await?;
+        let successors = successors(&run, &tx).await?;
         if let Some(other) = successors.iter().rfind(|other| !is_waiting_retry(other)) {
             return Err(Error::TakenUp { run: id, by: other.id });
         }
@@ -165,30 +176,22 @@ impl Session {
     /// The run, and another like it.
     async fn repetition(&self, id: i64) -> Result<(Run, Queued)> {
         let (run, path) = self.run_for(Role::Operator, id).await?;
-        let document = self.runnable(&path).await?;
+        let document = self.server.runnable(&path).await?;
         let publication = self.publication_for(&path, run.is_trial()).await?;
-        let again = Queued {
-            origin_id: Some(id),
-            params: run.params.clone(),
-            options: run.options.clone(),
-            schedule_id: run.schedule_id,
-            planned_at: run.planned_at,
-            backfill_id: run.backfill_id,
-            ..Queued::new(document.id, path, publication)
-        };
+        let again = Queued { document_id: document.id, ..Queued::like(&run, path, publication) };
         Ok((run, again))
     }
 
     /// The new run takes the place of a retry, be that queued or still to be.
-    async fn take_up(&self, run: &Run, successors: &[Run], new: Queued, mut tx: Transaction) -> Result<i64> {
+    async fn take_up(&self, run: &Run, successors: &[Run], new: Queued, tx: Transaction) -> Result<i64> {
         for other in std::iter::once(run).chain(successors) {
             if is_waiting_retry(other) || !other.status.is_unfinished() {
-                request_stop(&format!("id = {}", other.id), &mut tx).await?;
+                request_stop(all![run::Column::Id.eq(other.id)], &tx).await?;
             }
         }
-        let id = self.queue_by_hand(new, &mut tx).await?;
+        let id = self.queue_by_hand(new, &tx).await?;
         tx.commit().await?;
-        self.changed.notify_one();
+        self.server.changed.notify_one();
         Ok(id)
     }
 }

@@ -2,9 +2,11 @@
 
 use samovar_runtime::Store;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::consent::{Effect, Effects, Risk};
-use crate::db::{json_column, named};
+use crate::db::prelude::*;
+use crate::named::named;
 use crate::secrets::Redactor;
 
 /// A run that writes a file for each row is stored with this many, and a count of the rest.
@@ -20,7 +22,7 @@ named! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Commit {
     pub kind: Destination,
     pub name: String,
@@ -31,10 +33,9 @@ pub struct Commit {
     pub appended: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Commits(pub Vec<Commit>);
-
-json_column!(Commits);
 
 impl Commits {
     pub(crate) fn of(commits: Vec<samovar_runtime::Commit>, redactor: &Redactor) -> Self {

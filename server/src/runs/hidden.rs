@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Progress, Run};
 use crate::accounts::HiddenPaths;
-use crate::db::sql;
+use crate::db::prelude::*;
+use crate::entities::{document, published};
 use crate::{RepoPath, Result, Role, Session};
 
 const HIDDEN_NAME: &str = "…";
@@ -57,9 +58,8 @@ impl Session {
         let called: BTreeSet<&RepoPath> = progress.parts.iter().filter_map(|part| part.path.as_ref()).collect();
         for path in called.into_iter().filter(|path| **path != run.path && !self.may(Role::Viewer, path)) {
             // Rights go by where the document is now, and its folder may have been renamed since.
-            let moved = sql("SELECT d.path FROM published p JOIN documents d ON d.id = document_id \
-                 WHERE p.path = ? AND publication <= ? ORDER BY publication DESC LIMIT 1");
-            let now_at: Option<RepoPath> = moved.bind(path).bind(run.publication).optional(&self.db).await?;
+            let moved = published::as_of(path, run.publication).values_of(document::Column::Path);
+            let now_at: Option<RepoPath> = moved.one(&self.server.db).await?;
             if !now_at.is_some_and(|now_at| self.may(Role::Viewer, &now_at)) {
                 hidden.paths.insert(path.clone());
             }

@@ -1,18 +1,22 @@
 //! How and where one run is done.
 
+use crate::db::prelude::*;
 use std::fmt;
 
 use samovar_runtime::Level;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::PartialSchema;
+use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
-use crate::db::json_column;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
 #[serde(default, deny_unknown_fields)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct RunOptions {
     /// The job's own, if not given.
     pub target: Option<Target>,
+    /// One of Kettle's log levels, such as `Basic` or `Debug`.
+    #[schema(value_type = String)]
     pub level: Level,
     /// Positional arguments, as on Kitchen's command line.
     pub arguments: Vec<String>,
@@ -23,7 +27,7 @@ pub struct RunOptions {
     pub trial: Option<Trial>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trial {
     pub breakpoints: Vec<Breakpoint>,
@@ -33,7 +37,7 @@ pub struct Trial {
 }
 
 /// Pauses the run at each row of a step that meets a condition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Breakpoint {
     pub step: String,
@@ -41,12 +45,10 @@ pub struct Breakpoint {
     pub condition: String,
 }
 
-json_column!(RunOptions);
-
 /// `daemon`, `auto`, `cluster`, `spark`, `slave:NAME` or `group:NAME`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType)]
 #[serde(try_from = "String", into = "String")]
-#[schemars(with = "String")]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub enum Target {
     #[default]
     Daemon,
@@ -61,7 +63,14 @@ pub enum Target {
     Group(String),
 }
 
-json_column!(Target);
+impl PartialSchema for Target {
+    fn schema() -> RefOr<Schema> {
+        let description = "`daemon`, `auto`, `cluster`, `spark`, `slave:NAME` or `group:NAME`.";
+        ObjectBuilder::new().schema_type(Type::String).description(Some(description)).into()
+    }
+}
+
+impl ToSchema for Target {}
 
 impl TryFrom<String> for Target {
     type Error = &'static str;

@@ -3,25 +3,34 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
-use sqlx::any::AnyRow;
+use utoipa::ToSchema;
 
-use crate::db::{Cell, FromColumn, ToCell};
+use crate::db::prelude::*;
 use crate::secrets::{HIDDEN, Key, is_sealed, shown_value};
 use crate::{Error, Result};
 
 const MAX_BYTES: usize = 64 << 10;
 
 /// Values by name. One whose name ends in password, token or the like is hidden in replies.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, DeriveValueType, ToSchema)]
 #[serde(try_from = "Option<BTreeMap<String, Value>>")]
+#[sea_orm(value_type = "String", from_str = "Params::from_stored", to_str = "Params::to_stored")]
 pub struct Params(pub(crate) BTreeMap<String, String>);
 
 impl Params {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Unlike a reply, the stored form hides nothing.
+    fn to_stored(&self) -> String {
+        to_json(&self.0)
+    }
+
+    fn from_stored(json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json).map(Self)
     }
 
     pub fn shown(&self) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
@@ -81,19 +90,5 @@ impl TryFrom<Option<BTreeMap<String, Value>>> for Params {
 impl Serialize for Params {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.shown())
-    }
-}
-
-impl ToCell for Params {
-    fn to_cell(&self) -> Cell {
-        Cell::Text(serde_json::to_string(&self.0).ok())
-    }
-}
-
-impl FromColumn for Params {
-    fn from_column(row: &AnyRow, index: usize) -> sqlx::Result<Self> {
-        serde_json::from_str(&String::from_column(row, index)?)
-            .map(Self)
-            .map_err(|error| sqlx::Error::Decode(error.into()))
     }
 }

@@ -1,13 +1,16 @@
 //! What is kept of a run beside its log. It is stored, so its shape is the server's own and not the engine's.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::Status;
 use crate::RepoPath;
-use crate::db::{json_column, named};
+use crate::db::prelude::*;
+use crate::named::named;
 use crate::repository::Preview;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Progress {
     /// The run's own document first, then those that it ran.
     pub parts: Vec<Part>,
@@ -41,7 +44,7 @@ impl Progress {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Sampled {
     pub step: String,
     pub read: Preview,
@@ -49,7 +52,7 @@ pub struct Sampled {
 }
 
 /// The breakpoint that a trial waits at.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Halt {
     /// Counts the run's halts from 1.
     pub number: u64,
@@ -57,9 +60,7 @@ pub struct Halt {
     pub row: Preview,
 }
 
-json_column!(Progress);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Part {
     pub name: String,
     /// None for a file outside the repository.
@@ -68,7 +69,7 @@ pub struct Part {
     pub status: Status,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct EntryProgress {
     /// The position of its job among the parts.
     pub part: usize,
@@ -83,7 +84,7 @@ pub struct EntryProgress {
 }
 
 /// All copies of a step together.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StepProgress {
     pub part: usize,
     pub name: String,
@@ -99,15 +100,14 @@ pub struct StepProgress {
     pub busy_micros: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Details {
     pub variables: Vec<RunVariable>,
     pub rejected: Vec<Rejected>,
     /// The entries that the job can be resumed from, the likeliest first.
     pub failed_entries: Vec<String>,
 }
-
-json_column!(Details);
 
 named! {
     /// Where a variable got its value.
@@ -121,7 +121,7 @@ named! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RunVariable {
     pub name: String,
     pub value: String,
@@ -131,7 +131,7 @@ pub struct RunVariable {
 }
 
 /// The first rows that one step sent to its error hop.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rejected {
     pub transformation: String,
     pub step: String,

@@ -1,20 +1,19 @@
 //! Queueing runs, and asking them to stop.
 
-use schemars::JsonSchema;
+use sea_orm::{DeriveIntoActiveModel, IntoActiveModel};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
-use super::{Cause, Params, Run, RunOptions, Status, UNDER_WAY, UNFINISHED};
+use super::{Cause, Params, Run, RunOptions, Status};
 use crate::accounts::record_change;
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Cell, Lock, Transaction, cells, insert_rows, sql};
+use crate::db::prelude::*;
+use crate::entities::{ending, run};
 use crate::repository::latest_publication;
-use crate::{RepoPath, Result, Role, Session, Time};
+use crate::subjects::Runs;
+use crate::{RepoPath, Result, Role, Time};
 
-const TARGET: &str = "runs (document_id, path, status, cause, attempt, origin_id, checkpoint_id, publication, params, \
-     skips_timer, schedule_id, backfill_id, lane, started_by, queued_at, not_before, planned_at, options)";
-const TARGET_COLUMNS: usize = 18;
-
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct NewRun {
     pub path: RepoPath,
     #[serde(default)]
@@ -29,146 +28,152 @@ pub struct NewRun {
 }
 
 /// A run on its way into the queue.
+#[derive(DeriveIntoActiveModel)]
+#[sea_orm(active_model = "run::ActiveModel")]
 pub(crate) struct Queued {
     pub document_id: i64,
     pub path: RepoPath,
     pub publication: i64,
+    pub status: Status,
     pub cause: Cause,
     pub attempt: i64,
     pub origin_id: Option<i64>,
     pub checkpoint_id: Option<i64>,
     pub params: Params,
-    pub skips_timer: bool,
+    pub options: Option<RunOptions>,
+    pub skips_timer: Flag,
     pub schedule_id: Option<i64>,
     pub backfill_id: Option<i64>,
     pub lane: Option<i64>,
     pub started_by: Option<String>,
-    pub delay_seconds: i64,
+    pub queued_at: Time,
+    pub not_before: Time,
     pub planned_at: Option<Time>,
-    pub options: Option<RunOptions>,
 }
 
 impl Queued {
     pub fn new(document_id: i64, path: RepoPath, publication: i64) -> Self {
+        let now = Time::now();
         Self {
             document_id,
             path,
             publication,
+            status: Status::Queued,
             cause: Cause::Manual,
             attempt: 1,
             origin_id: None,
             checkpoint_id: None,
             params: Params::default(),
-            skips_timer: true,
+            options: None,
+            skips_timer: Flag(true),
             schedule_id: None,
             backfill_id: None,
             lane: None,
             started_by: None,
-            delay_seconds: 0,
+            queued_at: now,
+            not_before: now,
             planned_at: None,
-            options: None,
+        }
+    }
+
+    /// The work of an earlier run: its parameters, its options and its planned time.
+    pub fn like(run: &Run, path: RepoPath, publication: i64) -> Self {
+        Self {
+            origin_id: Some(run.id),
+            params: run.params.clone(),
+            options: run.options.clone(),
+            schedule_id: run.schedule_id,
+            backfill_id: run.backfill_id,
+            planned_at: run.planned_at,
+            ..Self::new(run.document_id, path, publication)
         }
     }
 
     /// The same work again, from the same publication: at a checkpoint, or else from the start.
     pub fn retry(run: &Run, checkpoint_id: Option<i64>, delay_seconds: i64) -> Self {
+        let again = Self::like(run, run.path.clone(), run.publication);
         Self {
-            document_id: run.document_id,
-            path: run.path.clone(),
-            publication: run.publication,
             cause: Cause::Retry,
             attempt: run.attempt + 1,
-            origin_id: Some(run.id),
             checkpoint_id,
-            params: run.params.clone(),
-            skips_timer: run.skips_timer,
-            schedule_id: run.schedule_id,
-            backfill_id: run.backfill_id,
+            skips_timer: Flag(run.skips_timer),
             lane: run.lane,
             started_by: run.started_by.clone(),
-            delay_seconds,
-            planned_at: run.planned_at,
-            options: run.options.clone(),
+            not_before: again.queued_at.plus_seconds(delay_seconds),
+            ..again
         }
-    }
-
-    fn cells(&self) -> [Cell; TARGET_COLUMNS] {
-        let now = Time::now();
-        cells![
-            self.document_id,
-            self.path,
-            Status::Queued,
-            self.cause,
-            self.attempt,
-            self.origin_id,
-            self.checkpoint_id,
-            self.publication,
-            self.params,
-            self.skips_timer,
-            self.schedule_id,
-            self.backfill_id,
-            self.lane,
-            self.started_by,
-            now,
-            now.plus_seconds(self.delay_seconds),
-            self.planned_at,
-            self.options
-        ]
     }
 }
 
-pub(crate) async fn queue(runs: Vec<Queued>, tx: &mut Transaction) -> Result<()> {
-    insert_rows(tx, TARGET, runs.iter().map(Queued::cells).collect()).await
+pub(crate) async fn queue(runs: Vec<Queued>, tx: &Transaction) -> Result<()> {
+    insert_all(run::Entity, runs, tx).await
+}
+
+/// The oldest of a document's runs that are queued or under way.
+pub(crate) async fn unfinished_run(document_id: i64, on: &impl ConnectionTrait) -> Result<Option<i64>> {
+    let unfinished = run::Entity::find().filter(run::is_unfinished()).filter(run::Column::DocumentId.eq(document_id));
+    Ok(unfinished.values_of(run::Column::Id.min()).require_one(on).await?)
 }
 
 /// Ends the queued runs that meet `condition`, and asks the daemons to end the others. Returns how many were queued.
 /// Needs the dispatch lock.
-pub(crate) async fn request_stop(condition: &str, tx: &mut Transaction) -> Result<u64> {
-    let queued = format!("UPDATE runs SET status = 'stopped', ended_at = ? WHERE status = 'queued' AND {condition}");
-    let count = sql(queued).bind(Time::now()).execute(&mut *tx).await?;
-    sql(format!("UPDATE runs SET stop_requested = 1 WHERE {UNFINISHED} AND {condition}")).execute(&mut *tx).await?;
+pub(crate) async fn request_stop(condition: Condition, tx: &Transaction) -> Result<u64> {
+    let update = |change: run::ActiveModel, state: Expr| {
+        run::Entity::update_many().set(change).filter(state).filter(condition.clone())
+    };
+    let stopped =
+        run::ActiveModel { status: Set(Status::Stopped), ended_at: Set(Some(Time::now())), ..Default::default() };
+    let were_queued = update(stopped, run::has_status(Status::Queued)).exec(tx).await?.rows_affected;
+    let requested = run::ActiveModel { stop_requested: Set(Flag(true)), ..Default::default() };
+    update(requested.clone(), run::is_unfinished()).exec(tx).await?;
     // One that has just failed must not be retried.
-    let just_ended =
-        format!("UPDATE runs SET stop_requested = 1 WHERE id IN (SELECT run_id FROM endings) AND {condition}");
-    sql(just_ended).execute(tx).await?;
-    Ok(count)
+    let has_just_ended = run::Column::Id.in_subquery(ending::Entity::find().subquery_of(ending::Column::RunId));
+    update(requested, has_just_ended).exec(tx).await?;
+    Ok(were_queued)
 }
 
-impl Session {
+impl Runs {
     /// Queues one run of what is published. A file that never was is published first.
     pub async fn start_run(&self, NewRun { path, params, now, mut options, confirm }: NewRun) -> Result<i64> {
-        self.require(Role::Operator, &path)?;
-        let document = self.runnable(&path).await?;
+        self.session.require(Role::Operator, &path)?;
+        let document = self.server.runnable(&path).await?;
         if let Some(trial) = &mut options.trial {
             let version = *trial.version.get_or_insert(document.latest_version);
             crate::error::within("version", version, 1..=document.latest_version)?;
         }
         let mut effects = Effects::default();
-        let beside = sql(format!("SELECT MIN(id) FROM runs WHERE {UNFINISHED} AND document_id = ?"));
-        if let Some(id) = beside.bind(document.id).one(&self.db).await? {
+        if let Some(id) = unfinished_run(document.id, &self.server.db).await? {
             effects.add(Risk::Expected, Effect::RunsBeside(id));
         }
         confirm.require(effects)?;
         let publication = self.publication_for(&path, options.trial.is_some()).await?;
         let options = Some(options).filter(|options| *options != RunOptions::default());
-        let run = Queued { params, options, skips_timer: now, ..Queued::new(document.id, path, publication) };
-        let mut tx = self.db.begin().await?;
-        let id = self.queue_by_hand(run, &mut tx).await?;
+        let run = Queued { params, options, skips_timer: Flag(now), ..Queued::new(document.id, path, publication) };
+        let tx = self.server.db.begin().await?;
+        let id = self.queue_by_hand(run, &tx).await?;
         tx.commit().await?;
-        self.changed.notify_one();
+        self.server.changed.notify_one();
         Ok(id)
     }
 
     pub(super) async fn publication_for(&self, path: &RepoPath, is_trial: bool) -> Result<i64> {
-        if is_trial { latest_publication(&self.db).await } else { self.publish_first_versions(path).await }
+        if is_trial {
+            latest_publication(&self.server.db).await
+        } else {
+            self.session.repository().publish_first_versions(path).await
+        }
     }
 
     /// Queues a run in the user's name, with its audit record.
-    pub(crate) async fn queue_by_hand(&self, run: Queued, tx: &mut Transaction) -> Result<i64> {
-        let run = Queued { started_by: Some(self.name().into()), params: run.params.sealed(&self.key)?, ..run };
-        let insert = sql(format!("INSERT INTO {TARGET} VALUES ({})", ["?"; TARGET_COLUMNS].join(",")));
-        let id = insert.bind_all(run.cells()).insert(&mut *tx).await?;
-        record_change(self.name(), "run.start", &run.path, format!("#{id}"), tx).await?;
+    pub(crate) async fn queue_by_hand(&self, run: Queued, tx: &Transaction) -> Result<i64> {
+        let run = Queued {
+            started_by: Some(self.session.name().into()),
+            params: run.params.sealed(&self.server.key)?,
+            ..run
+        };
+        let path = run.path.clone();
+        let id = run::Entity::insert(run.into_active_model()).exec(tx).await?.last_insert_id;
+        record_change(self.session.name(), "run.start", &path, format!("#{id}"), tx).await?;
         Ok(id)
     }
 
@@ -176,21 +181,21 @@ impl Session {
     pub async fn pause_run(&self, id: i64, paused: bool) -> Result<()> {
         let (_, path) = self.run_for(Role::Operator, id).await?;
         let (status, action) = if paused { (Status::Paused, "run.pause") } else { (Status::Running, "run.continue") };
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        sql(format!("UPDATE runs SET status = ?, watched_at = ? WHERE id = ? AND {UNDER_WAY}"))
-            .bind(status)
-            .bind(Time::now())
-            .bind(id)
-            .execute(&mut tx)
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        run::Entity::update_many()
+            .set(run::ActiveModel { status: Set(status), watched_at: Set(Some(Time::now())), ..Default::default() })
+            .filter(run::Column::Id.eq(id))
+            .filter(run::is_under_way())
+            .exec(&tx)
             .await?;
-        self.commit(tx, action, &path, format!("#{id}")).await
+        self.session.commit(tx, action, &path, format!("#{id}")).await
     }
 
     /// Leaves its schedule on, and a run that has ended as it is.
     pub async fn stop_run(&self, id: i64) -> Result<()> {
         let (_, path) = self.run_for(Role::Operator, id).await?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        request_stop(&format!("id = {id}"), &mut tx).await?;
-        self.commit(tx, "run.stop", &path, format!("#{id}")).await
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        request_stop(all![run::Column::Id.eq(id)], &tx).await?;
+        self.session.commit(tx, "run.stop", &path, format!("#{id}")).await
     }
 }

@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 
 use samovar_runtime::WarningCounts;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::Run;
-use crate::db::{Cell, FromColumn, ToCell, Transaction, cells, id_list, insert_rows, record, sql};
-use crate::{RepoPath, Result, Session, Time};
+use crate::db::prelude::*;
+use crate::entities::{document, warning};
+use crate::subjects::Runs;
+use crate::{RepoPath, Result, Time};
 
 /// How often a run gave Kettle's result in each departure, and made each note.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[schema(value_type = BTreeMap<String, u64>)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Warnings(pub WarningCounts);
 
 impl Warnings {
@@ -23,32 +28,18 @@ impl Warnings {
     }
 }
 
-/// Most runs have none, and store null.
-impl ToCell for Warnings {
-    fn to_cell(&self) -> Cell {
-        Cell::Text(serde_json::to_string(self).ok().filter(|_| !self.is_empty()))
-    }
-}
-
-impl FromColumn for Warnings {
-    fn from_column(row: &sqlx::any::AnyRow, index: usize) -> sqlx::Result<Self> {
-        let Some(json) = Option::<String>::from_column(row, index)? else { return Ok(Self::default()) };
-        serde_json::from_str(&json).map_err(|error| sqlx::Error::Decode(error.into()))
-    }
-}
-
-record! {
-    /// One job's warnings of one name, since the first of them that is still kept.
-    #[derive(Debug, Serialize)]
-    pub struct JobWarning {
-        pub name: String,
-        pub path: RepoPath,
-        pub total: i64,
-        /// How many runs had any.
-        pub runs: i64,
-        pub last_run_id: i64,
-        pub last_at: Time,
-    }
+/// One job's warnings of one name, since the first of them that is still kept.
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "warning::Entity")]
+pub struct JobWarning {
+    pub name: String,
+    #[sea_orm(from_expr = "document::Column::Path")]
+    pub path: RepoPath,
+    pub total: i64,
+    /// How many runs had any.
+    pub runs: i64,
+    pub last_run_id: i64,
+    pub last_at: Time,
 }
 
 #[derive(Default)]
@@ -59,7 +50,7 @@ struct Sum {
 }
 
 /// Adds the warnings of runs that have ended to their jobs' sums. Needs the dispatch lock.
-pub(crate) async fn sum_up_warnings(ended: &[Run], tx: &mut Transaction) -> Result<()> {
+pub(crate) async fn sum_up_warnings(ended: &[Run], tx: &Transaction) -> Result<()> {
     let mut sums = BTreeMap::<(i64, &str), Sum>::new();
     for run in ended {
         for (name, count) in &run.warnings.0 {
@@ -72,25 +63,31 @@ pub(crate) async fn sum_up_warnings(ended: &[Run], tx: &mut Transaction) -> Resu
     if sums.is_empty() {
         return Ok(());
     }
-    let documents = id_list(sums.keys().map(|(document_id, _)| *document_id));
-    let known = sql(format!("SELECT document_id, name FROM warnings WHERE document_id IN ({documents})"));
-    let known: Vec<(i64, String)> = known.all(&mut *tx).await?;
-    let now = Time::now();
-    for (document_id, name) in &known {
-        let Some(sum) = sums.remove(&(*document_id, name.as_str())) else { continue };
-        let update = sql("UPDATE warnings SET total = total + ?, runs = runs + ?, last_run_id = ?, last_at = ? \
-             WHERE document_id = ? AND name = ?");
-        update.bind_all(cells![sum.total, sum.runs, sum.last_run_id, now, document_id, name]).execute(&mut *tx).await?;
+    let documents = sums.keys().map(|(document_id, _)| *document_id);
+    let known = warning::Entity::find().filter(among(warning::Column::DocumentId, documents)).all(tx).await?;
+    let mut new = Vec::new();
+    for ((document_id, name), Sum { total, runs, last_run_id }) in sums {
+        let row = warning::Model { document_id, name: name.into(), total, runs, last_run_id, last_at: Time::now() };
+        match known.iter().find(|old| old.document_id == document_id && old.name == name) {
+            Some(old) => {
+                let sum = warning::Model { total: old.total + total, runs: old.runs + runs, ..row };
+                upsert(warning::Entity, sum, tx).await?;
+            }
+            None => new.push(row),
+        }
     }
-    let new = sums.iter().map(|((id, name), sum)| cells![id, *name, sum.total, sum.runs, sum.last_run_id, now]);
-    insert_rows(tx, "warnings (document_id, name, total, runs, last_run_id, last_at)", new.collect()).await
+    insert_all(warning::Entity, new, tx).await
 }
 
-impl Session {
+impl Runs {
     /// Of the jobs that the user may see, by name and then by path.
     pub async fn warnings(&self) -> Result<Vec<JobWarning>> {
-        let all =
-            format!("SELECT {} FROM warnings JOIN documents ON id = document_id WHERE binned = 0", JobWarning::COLUMNS);
-        self.visible(sql(all), "path").then(" ORDER BY name, path").all(&self.db).await
+        let warnings = warning::Entity::find()
+            .inner_join(document::Entity)
+            .filter(document::is_live())
+            .filter(self.session.visible(document::Column::Path))
+            .order_by_asc(warning::Column::Name)
+            .order_by_asc(document::Column::Path);
+        Ok(warnings.into_partial_model().all(&self.server.db).await?)
     }
 }

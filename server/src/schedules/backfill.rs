@@ -4,19 +4,21 @@ use std::collections::HashMap;
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Overlap, Schedule};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Lock, Transaction, record, sql};
-use crate::runs::{self, Cause, Commits, Queued, Status, UNFINISHED};
-use crate::{Error, Result, Role, Session, Time};
+use crate::db::prelude::*;
+use crate::entities::{backfill, run};
+use crate::runs::{self, Cause, Commits, Queued, Status};
+use crate::subjects::Schedules;
+use crate::{Error, Result, Role, Time};
 
 const MAX_FIRES: usize = 10_000;
-const MAX_LISTED: i64 = 20;
+const MAX_LISTED: u64 = 20;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewBackfill {
     /// A date, or a date and time, in the schedule's zone unless it has an offset.
@@ -30,7 +32,7 @@ pub struct NewBackfill {
     pub confirm: Consent,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Backfilled {
     /// None when no fire was left to run.
     pub id: Option<i64>,
@@ -39,20 +41,25 @@ pub struct Backfilled {
     pub skipped: usize,
 }
 
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Backfill {
-        pub id: i64,
-        pub first_at: Time,
-        pub last_at: Time,
-        pub started_by: Option<String>,
-        /// How many of its runs are queued or under way.
-        pub unfinished: i64,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "backfill::Entity")]
+pub struct Backfill {
+    pub id: i64,
+    pub first_at: Time,
+    pub last_at: Time,
+    pub started_by: Option<String>,
+    /// How many of its runs are queued or under way.
+    #[sea_orm(from_expr = "run::Column::Id.count()")]
+    pub unfinished: i64,
 }
 
-record! {
-    struct EarlierRun { id: i64, planned_at: Time, status: Status, commits: Option<Commits> }
+#[derive(DerivePartialModel)]
+#[sea_orm(entity = "run::Entity")]
+struct EarlierRun {
+    id: i64,
+    planned_at: Time,
+    status: Status,
+    commits: Option<Commits>,
 }
 
 fn instant(field: &'static str, text: &str, zone: &TimeZone, time_of_day: jiff::civil::Time) -> Result<Time> {
@@ -66,10 +73,14 @@ fn instant(field: &'static str, text: &str, zone: &TimeZone, time_of_day: jiff::
 }
 
 /// The runs that the schedule has had for each fire in a range, oldest first.
-async fn earlier_runs(id: i64, from: Time, to: Time, tx: &mut Transaction) -> Result<HashMap<Time, Vec<EarlierRun>>> {
-    let query =
-        format!("SELECT {} FROM runs WHERE schedule_id = ? AND planned_at BETWEEN ? AND ?", EarlierRun::COLUMNS);
-    let runs: Vec<EarlierRun> = sql(query).then(" ORDER BY id").bind(id).bind(from).bind(to).all(tx).await?;
+async fn earlier_runs(id: i64, from: Time, to: Time, tx: &Transaction) -> Result<HashMap<Time, Vec<EarlierRun>>> {
+    let runs: Vec<EarlierRun> = run::Entity::find()
+        .filter(run::Column::ScheduleId.eq(id))
+        .filter(run::Column::PlannedAt.between(from, to))
+        .order_by_asc(run::Column::Id)
+        .into_partial_model()
+        .all(tx)
+        .await?;
     let mut by_fire: HashMap<Time, Vec<EarlierRun>> = HashMap::new();
     for run in runs {
         by_fire.entry(run.planned_at).or_default().push(run);
@@ -100,12 +111,12 @@ fn sort_out(fires: &mut Vec<Time>, earlier: &HashMap<Time, Vec<EarlierRun>>, aga
     effects
 }
 
-impl Session {
+impl Schedules {
     /// Queues a run for each fire in the range that has not succeeded. They take turns, oldest first, unless the
     /// schedule allows overlap; they hold up none of its regular fires.
     pub async fn backfill(&self, id: i64, new: &NewBackfill) -> Result<Backfilled> {
         let schedule = self.schedule(id).await?;
-        self.require(Role::Operator, &schedule.path)?;
+        self.session.require(Role::Operator, &schedule.path)?;
         let timetable = schedule.timetable()?;
         let from = instant("from", &new.from, timetable.zone(), jiff::civil::Time::MIN)?;
         let to = instant("to", &new.to, timetable.zone(), jiff::civil::Time::MAX)?.min(Time::now());
@@ -115,13 +126,13 @@ impl Session {
         if !(1..=MAX_FIRES).contains(&all) {
             return Err(Error::invalid("to", format!("the range must hold from 1 to {MAX_FIRES} past fires")));
         }
-        let publication = self.publish_first_versions(&schedule.path).await?;
+        let publication = self.session.repository().publish_first_versions(&schedule.path).await?;
         // Under the lock, so that a second click finds the runs of the first.
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let earlier = earlier_runs(id, from, to, &mut tx).await?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let earlier = earlier_runs(id, from, to, &tx).await?;
         new.confirm.require(sort_out(&mut fires, &earlier, new.again))?;
-        let backfill_id = self.queue_backfill(&schedule, &fires, publication, &mut tx).await?;
-        self.commit(tx, "backfill", &schedule.path, format!("{} runs, {from} to {to}", fires.len())).await?;
+        let backfill_id = self.queue_backfill(&schedule, &fires, publication, &tx).await?;
+        self.session.commit(tx, "backfill", &schedule.path, format!("{} runs, {from} to {to}", fires.len())).await?;
         Ok(Backfilled { id: backfill_id, runs: fires.len(), skipped: all - fires.len() })
     }
 
@@ -130,11 +141,17 @@ impl Session {
         schedule: &Schedule,
         fires: &[Time],
         publication: i64,
-        tx: &mut Transaction,
+        tx: &Transaction,
     ) -> Result<Option<i64>> {
         let (Some(first), Some(last)) = (fires.first(), fires.last()) else { return Ok(None) };
-        let insert = sql("INSERT INTO backfills (schedule_id, first_at, last_at, started_by) VALUES (?, ?, ?, ?)");
-        let id = insert.bind(schedule.id).bind(first).bind(last).bind(self.name()).insert(&mut *tx).await?;
+        let row = backfill::ActiveModel {
+            schedule_id: Set(schedule.id),
+            first_at: Set(*first),
+            last_at: Set(*last),
+            started_by: Set(Some(self.session.name().into())),
+            ..Default::default()
+        };
+        let id = backfill::Entity::insert(row).exec(tx).await?.last_insert_id;
         let timetable = schedule.timetable()?;
         let mut runs = Vec::new();
         for fire in fires {
@@ -142,7 +159,7 @@ impl Session {
                 cause: Cause::Backfill,
                 backfill_id: Some(id),
                 lane: (schedule.overlap != Overlap::Allow).then_some(-schedule.id),
-                started_by: Some(self.name().into()),
+                started_by: Some(self.session.name().into()),
                 ..schedule.run_at(*fire, timetable.zone(), publication)?
             });
         }
@@ -153,22 +170,28 @@ impl Session {
     /// A schedule's backfills that have not ended, newest first.
     pub async fn backfills(&self, schedule_id: i64) -> Result<Vec<Backfill>> {
         self.schedule(schedule_id).await?;
-        let query = sql(format!(
-            "SELECT b.id, first_at, last_at, b.started_by, COUNT(*) FROM backfills b JOIN runs r ON backfill_id = b.id \
-             WHERE {UNFINISHED} AND b.schedule_id = ? GROUP BY b.id, first_at, last_at, b.started_by \
-             ORDER BY b.id DESC LIMIT ?"
-        ));
-        query.bind(schedule_id).bind(MAX_LISTED).all(&self.db).await
+        let backfills = backfill::Entity::find()
+            .inner_join(run::Entity)
+            .filter(run::is_unfinished())
+            .filter(backfill::Column::ScheduleId.eq(schedule_id))
+            .group_by(backfill::Column::Id)
+            .group_by(backfill::Column::FirstAt)
+            .group_by(backfill::Column::LastAt)
+            .group_by(backfill::Column::StartedBy)
+            .order_by_desc(backfill::Column::Id)
+            .limit(MAX_LISTED);
+        Ok(backfills.into_partial_model().all(&self.server.db).await?)
     }
 
     /// Ends its queued runs, and returns their number. One under way goes on: a stop would leave its day half done.
     pub async fn cancel_backfill(&self, id: i64) -> Result<u64> {
-        let schedule_id = sql("SELECT schedule_id FROM backfills WHERE id = ?").bind(id).optional(&self.db).await?;
-        let path = self.schedule(schedule_id.ok_or_else(|| Error::Missing(format!("#{id}")))?).await?.path;
-        self.require(Role::Operator, &path)?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let count = runs::request_stop(&format!("status = 'queued' AND backfill_id = {id}"), &mut tx).await?;
-        self.commit(tx, "backfill.cancel", &path, format!("#{id}: {count} runs")).await?;
+        let backfill = backfill::Entity::find_by_id(id).one(&self.server.db).await?;
+        let path = self.schedule(backfill.ok_or_else(|| Error::Missing(format!("#{id}")))?.schedule_id).await?.path;
+        self.session.require(Role::Operator, &path)?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let count =
+            runs::request_stop(all![run::has_status(Status::Queued), run::Column::BackfillId.eq(id)], &tx).await?;
+        self.session.commit(tx, "backfill.cancel", &path, format!("#{id}: {count} runs")).await?;
         Ok(count)
     }
 }

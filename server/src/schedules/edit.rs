@@ -2,18 +2,20 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::timetable::Rhythm;
 use super::{Missed, Overlap, Schedule, Timetable, find, planned};
-use crate::db::{Database, Lock, Transaction, sql};
+use crate::db::prelude::*;
+use crate::entities::{backfill, calendar, fire, gap, run, schedule};
 use crate::error::within;
-use crate::runs::{self, Params, Target};
-use crate::{Error, RepoPath, Result, Role, Session, Time};
+use crate::runs::{self, Params, Status, Target};
+use crate::subjects::Schedules;
+use crate::{Error, RepoPath, Result, Role, Time};
 
 /// Exactly one of `cron`, `every_seconds` and `after` says when it fires.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSchedule {
     pub path: RepoPath,
@@ -46,7 +48,6 @@ pub(crate) struct Checked {
 
 impl NewSchedule {
     pub(crate) fn of(path: RepoPath) -> Self {
-        let (missed, overlap, params) = Default::default();
         Self {
             path,
             cron: None,
@@ -54,24 +55,23 @@ impl NewSchedule {
             after: None,
             timezone: None,
             calendar: None,
-            missed,
-            overlap,
-            params,
+            missed: Missed::default(),
+            overlap: Overlap::default(),
+            params: Params::default(),
             target: None,
         }
     }
 
     async fn timetable(&self, db: &Database) -> Result<Timetable> {
-        if [self.cron.is_some(), self.every_seconds.is_some(), self.after.is_some()].iter().filter(|is| **is).count()
-            != 1
-        {
+        let given = [self.cron.is_some(), self.every_seconds.is_some(), self.after.is_some()];
+        if given.into_iter().filter(|is_given| *is_given).count() != 1 {
             return Err(Error::invalid("cron", "give exactly one of cron, every_seconds and after"));
         }
         within("every_seconds", self.every_seconds.unwrap_or(1), 1..=366 * 86_400)?;
         let mut days = None;
         if let Some(name) = &self.calendar {
-            let found = sql("SELECT days FROM calendars WHERE name = ?").bind(name).optional(db).await?;
-            days = Some(found.ok_or_else(|| Error::Missing(name.clone()))?);
+            let found = calendar::Entity::find_by_id(name).one(db).await?;
+            days = Some(found.ok_or_else(|| Error::Missing(name.clone()))?.days);
         }
         let timetable =
             Timetable::new(self.cron.as_deref(), self.every_seconds, Time::now(), self.timezone.as_deref(), days)?;
@@ -96,31 +96,57 @@ impl Checked {
     }
 
     /// Makes a schedule that is on. Needs the dispatch lock.
-    pub async fn insert(&self, document_id: i64, from_start_entry: bool, tx: &mut Transaction) -> Result<i64> {
-        let insert =
-            sql("INSERT INTO schedules (document_id, from_start_entry, created_at, enabled, timezone, missed, \
-             overlap, params) VALUES (?, ?, ?, 1, '', '', '', '')");
-        let id = insert.bind(document_id).bind(from_start_entry).bind(Time::now()).insert(&mut *tx).await?;
-        self.write(id, document_id, tx).await?;
-        find(id, &mut *tx).await?.plan(true, tx).await.map(|()| id)
+    pub async fn insert(&self, document_id: i64, from_start_entry: bool, tx: &Transaction) -> Result<i64> {
+        let row = schedule::ActiveModel {
+            document_id: Set(document_id),
+            from_start_entry: Set(Flag(from_start_entry)),
+            enabled: Set(Flag(true)),
+            created_at: Set(Time::now()),
+            ..self.columns()
+        };
+        let id = schedule::Entity::insert(row).exec(tx).await?.last_insert_id;
+        self.refuse_ring(document_id, tx).await?;
+        find(id, tx).await?.plan(true, tx).await?;
+        Ok(id)
     }
 
-    async fn write(&self, id: i64, document_id: i64, tx: &mut Transaction) -> Result<()> {
+    /// The columns that a request sets.
+    fn columns(&self) -> schedule::ActiveModel {
         let Self { new, timetable, after_id } = self;
-        let update =
-            sql("UPDATE schedules SET cron = ?, every_seconds = ?, after_id = ?, timezone = ?, calendar = ?, \
-             missed = ?, overlap = ?, params = ?, target = ? WHERE id = ?");
-        let update = update.bind(self.cron()).bind(new.every_seconds).bind(after_id);
-        let update = update.bind(timetable.zone.iana_name().unwrap_or("UTC")).bind(&new.calendar);
-        update
-            .bind(new.missed)
-            .bind(new.overlap)
-            .bind(&new.params)
-            .bind(&new.target)
-            .bind(id)
-            .execute(&mut *tx)
+        schedule::ActiveModel {
+            cron: Set(self.cron().map(String::from)),
+            every_seconds: Set(new.every_seconds),
+            after_id: Set(*after_id),
+            timezone: Set(timetable.zone.iana_name().unwrap_or("UTC").into()),
+            calendar: Set(new.calendar.clone()),
+            missed: Set(new.missed),
+            overlap: Set(new.overlap),
+            params: Set(new.params.clone()),
+            target: Set(new.target.clone()),
+            ..Default::default()
+        }
+    }
+
+    /// Jobs that follow each other in a ring would never rest. It comes after the change.
+    async fn refuse_ring(&self, document_id: i64, tx: &Transaction) -> Result<()> {
+        if self.after_id.is_none() {
+            return Ok(());
+        }
+        let links: Vec<(i64, i64)> = schedule::Entity::find()
+            .filter(schedule::Column::AfterId.is_not_null())
+            .pairs_of(schedule::Column::DocumentId, schedule::Column::AfterId)
+            .all(tx)
             .await?;
-        if after_id.is_some() { refuse_ring(document_id, tx).await } else { Ok(()) }
+        let mut seen = HashSet::new();
+        let mut pending = vec![document_id];
+        while let Some(job) = pending.pop() {
+            for &(follower, leader) in &links {
+                if follower == job && seen.insert(leader) {
+                    pending.push(leader);
+                }
+            }
+        }
+        if seen.contains(&document_id) { Err(Error::invalid("after", "the job would follow itself")) } else { Ok(()) }
     }
 
     fn summary(&self, id: i64) -> String {
@@ -131,57 +157,49 @@ impl Checked {
 }
 
 /// Leaves its ledger, which may be long. Needs the dispatch lock.
-pub(super) async fn delete(id: i64, tx: &mut Transaction) -> Result<()> {
-    for rows in ["gaps WHERE schedule_id", "backfills WHERE schedule_id", "schedules WHERE id"] {
-        sql(format!("DELETE FROM {rows} = ?")).bind(id).execute(&mut *tx).await?;
-    }
+pub(super) async fn delete(id: i64, tx: &Transaction) -> Result<()> {
+    gap::Entity::delete_many().filter(gap::Column::ScheduleId.eq(id)).exec(tx).await?;
+    backfill::Entity::delete_many().filter(backfill::Column::ScheduleId.eq(id)).exec(tx).await?;
+    schedule::Entity::delete_by_id(id).exec(tx).await?;
     Ok(())
 }
 
-/// Jobs that follow each other in a ring would never rest.
-async fn refuse_ring(document_id: i64, tx: &mut Transaction) -> Result<()> {
-    let links = sql("SELECT document_id, after_id FROM schedules WHERE after_id IS NOT NULL");
-    let (links, mut seen, mut pending) = (links.all::<(i64, i64)>(tx).await?, HashSet::new(), vec![document_id]);
-    while let Some(follower) = pending.pop() {
-        pending.extend(links.iter().filter(|link| link.0 == follower && seen.insert(link.1)).map(|link| link.1));
-    }
-    if seen.contains(&document_id) { Err(Error::invalid("after", "the job would follow itself")) } else { Ok(()) }
-}
-
-impl Session {
+impl Schedules {
     pub(crate) async fn checked(&self, new: NewSchedule) -> Result<Checked> {
-        self.require(Role::Operator, &new.path)?;
-        let (timetable, mut after_id) = (new.timetable(&self.db).await?, None);
+        self.session.require(Role::Operator, &new.path)?;
+        let timetable = new.timetable(&self.server.db).await?;
+        let mut after_id = None;
         if let Some(path) = &new.after {
-            self.require(Role::Viewer, path)?;
-            after_id = Some(self.runnable(path).await?.id);
+            self.session.require(Role::Viewer, path)?;
+            after_id = Some(self.server.runnable(path).await?.id);
         }
-        let new = NewSchedule { params: new.params.sealed(&self.key)?, ..new };
+        let new = NewSchedule { params: new.params.sealed(&self.server.key)?, ..new };
         Ok(Checked { new, timetable, after_id })
     }
 
     /// Whoever may not see the job that a schedule follows can still change the rest of it.
     async fn checked_after_same_job(&self, id: i64, new: NewSchedule) -> Result<Checked> {
-        self.require(Role::Operator, &new.path)?;
-        let timetable = new.timetable(&self.db).await?;
-        let after_id = sql("SELECT after_id FROM schedules WHERE id = ?").bind(id).one(&self.db).await?;
-        let new = NewSchedule { params: new.params.sealed(&self.key)?, ..new };
+        self.session.require(Role::Operator, &new.path)?;
+        let timetable = new.timetable(&self.server.db).await?;
+        let after_id = schedule::Entity::find_by_id(id).require_one(&self.server.db).await?.after_id;
+        let new = NewSchedule { params: new.params.sealed(&self.server.key)?, ..new };
         Ok(Checked { new, timetable, after_id })
     }
 
     /// The next five fires that it would have. Nothing is stored or looked up by its path.
     pub async fn preview_schedule(&self, new: &NewSchedule) -> Result<Vec<Time>> {
-        Ok(new.timetable(&self.db).await?.fires(Time::now()).take(5).collect())
+        Ok(new.timetable(&self.server.db).await?.fires(Time::now()).take(5).collect())
     }
 
     /// Schedules the document from now on, and publishes it if it never was.
     pub async fn add_schedule(&self, new: NewSchedule) -> Result<i64> {
         let checked = self.checked(new).await?;
-        let document = self.runnable(&checked.new.path).await?;
-        self.publish_first_versions(&document.path).await?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        let id = checked.insert(document.id, false, &mut tx).await?;
-        self.commit(tx, "schedule.add", &document.path, checked.summary(id)).await.map(|()| id)
+        let document = self.server.runnable(&checked.new.path).await?;
+        self.session.repository().publish_first_versions(&document.path).await?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let id = checked.insert(document.id, false, &tx).await?;
+        self.session.commit(tx, "schedule.add", &document.path, checked.summary(id)).await?;
+        Ok(id)
     }
 
     /// It keeps its job and its ledger, and stays on or off. One from the Start entry becomes the job's own.
@@ -194,35 +212,41 @@ impl Session {
         let keeps_hidden_job = new.after == old.after && new.after == Some(RepoPath::hidden());
         let checked =
             if keeps_hidden_job { self.checked_after_same_job(id, new).await? } else { self.checked(new).await? };
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        checked.write(id, old.document_id, &mut tx).await?;
-        sql("UPDATE schedules SET from_start_entry = 0 WHERE id = ?").bind(id).execute(&mut tx).await?;
-        let changed = find(id, &mut tx).await?;
-        changed.plan(changed.enabled, &mut tx).await?;
-        self.commit(tx, "schedule.change", &old.path, checked.summary(id)).await
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        schedule::update(id, schedule::ActiveModel { from_start_entry: Set(Flag(false)), ..checked.columns() }, &tx)
+            .await?;
+        checked.refuse_ring(old.document_id, &tx).await?;
+        let changed = find(id, &tx).await?;
+        changed.plan(changed.enabled, &tx).await?;
+        self.session.commit(tx, "schedule.change", &old.path, checked.summary(id)).await
     }
 
     pub async fn switch_schedule(&self, id: i64, on: bool) -> Result<()> {
         let path = self.schedule(id).await?.path;
-        self.require(Role::Operator, &path)?;
+        self.session.require(Role::Operator, &path)?;
         if on {
-            self.publish_first_versions(&path).await?;
+            self.session.repository().publish_first_versions(&path).await?;
         }
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        find(id, &mut tx).await?.switch(on, &mut tx).await?;
-        self.commit(tx, if on { "schedule.enable" } else { "schedule.disable" }, &path, format!("#{id}")).await
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        find(id, &tx).await?.switch(on, &tx).await?;
+        self.session.commit(tx, if on { "schedule.enable" } else { "schedule.disable" }, &path, format!("#{id}")).await
     }
 
     /// Its runs stay. Its ledger goes with it, and its backfills start no more runs.
     pub async fn delete_schedule(&self, id: i64) -> Result<()> {
         let path = self.schedule(id).await?.path;
-        self.require(Role::Operator, &path)?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        runs::request_stop(&format!("schedule_id = {id} AND backfill_id IS NOT NULL AND status = 'queued'"), &mut tx)
-            .await?;
-        delete(id, &mut tx).await?;
-        self.commit(tx, "schedule.delete", &path, format!("#{id}")).await?;
+        self.session.require(Role::Operator, &path)?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let queued_backfills = all![
+            run::Column::ScheduleId.eq(id),
+            run::Column::BackfillId.is_not_null(),
+            run::has_status(Status::Queued)
+        ];
+        runs::request_stop(queued_backfills, &tx).await?;
+        delete(id, &tx).await?;
+        self.session.commit(tx, "schedule.delete", &path, format!("#{id}")).await?;
         // Outside the lock, because a long ledger would hold up the other schedules.
-        sql("DELETE FROM fires WHERE schedule_id = ?").bind(id).execute(&self.db).await.map(drop)
+        fire::Entity::delete_many().filter(fire::Column::ScheduleId.eq(id)).exec(&self.server.db).await?;
+        Ok(())
     }
 }

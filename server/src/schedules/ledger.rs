@@ -1,11 +1,17 @@
 //! What became of each planned fire.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::db::{named, record, sql};
-use crate::{Result, Session, Time};
+use crate::db::prelude::*;
+use crate::entities::{fire, run};
+use crate::named::named;
+use crate::subjects::Schedules;
+use crate::{Result, Time};
 
 named! {
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum FireOutcome {
         Ran = "ran",
         /// Ran, but well after its time.
@@ -19,24 +25,31 @@ named! {
     }
 }
 
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Fire {
-        pub planned_at: Time,
-        pub outcome: FireOutcome,
-        /// The last of a stretch of missed fires.
-        pub missed_until: Option<Time>,
-        pub run_id: Option<i64>,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "fire::Entity")]
+pub struct Fire {
+    pub planned_at: Time,
+    pub outcome: FireOutcome,
+    /// The last of a stretch of missed fires.
+    pub missed_until: Option<Time>,
+    #[sea_orm(from_expr = "first_run()")]
+    pub run_id: Option<i64>,
 }
 
-impl Session {
+/// The id of the run that a fire queued.
+fn first_run() -> Expr {
+    let runs = run::Entity::find()
+        .filter(same(run::Column::ScheduleId, fire::Column::ScheduleId))
+        .filter(same(run::Column::PlannedAt, fire::Column::PlannedAt))
+        .filter(run::is_fired());
+    runs.subquery_of(run::Column::Id.min()).into()
+}
+
+impl Schedules {
     /// Newest first.
     pub async fn fires(&self, id: i64, limit: u16) -> Result<Vec<Fire>> {
         self.schedule(id).await?;
-        let query = sql("SELECT planned_at, outcome, missed_until, (SELECT MIN(id) FROM runs r \
-             WHERE r.schedule_id = f.schedule_id AND r.planned_at = f.planned_at AND cause IN ('schedule', 'after')) \
-             FROM fires f WHERE schedule_id = ? ORDER BY planned_at DESC LIMIT ?");
-        query.bind(id).bind(i64::from(limit.min(1000))).all(&self.db).await
+        let fires = fire::Entity::find().filter(fire::Column::ScheduleId.eq(id)).order_by_desc(fire::Column::PlannedAt);
+        Ok(fires.limit(u64::from(limit.min(1000))).into_partial_model().all(&self.server.db).await?)
     }
 }

@@ -7,11 +7,14 @@ mod edit;
 mod gaps;
 mod ledger;
 mod planned;
+#[allow(dead_code)]
 mod start_entry;
+mod switching;
 mod timetable;
 
 use jiff::tz::TimeZone;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 pub use backfill::{Backfill, Backfilled, NewBackfill};
 pub use calendars::{Calendar, CalendarFault, Days};
@@ -21,17 +24,26 @@ pub use gaps::Gap;
 pub(crate) use gaps::{documents_with_failed_fires, note_ends};
 pub use ledger::{Fire, FireOutcome};
 pub(crate) use planned::PLANNED_TIME;
-pub(crate) use start_entry::{timers_of, turn_off, turn_on};
+pub(crate) use start_entry::timers_of;
+pub(crate) use switching::{turn_off, turn_on};
 use timetable::Rhythm;
 pub(crate) use timetable::Timetable;
 
-use crate::db::{On, Sql, Transaction, id_list, named, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{calendar, document, fire, schedule};
+use crate::named::named;
 use crate::runs::{Cause, Params, Queued, RunOptions, Target};
+use crate::subjects::Schedules;
 use crate::{Error, RepoPath, Result, Role, Session, Time};
+
+/// The alias of the document that a schedule follows.
+const LEADER: &str = "leader";
 
 named! {
     /// What becomes of the fires that passed while no daemon was there.
     #[derive(Default)]
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Missed {
         /// The latest of them runs.
         #[default]
@@ -46,6 +58,8 @@ named! {
 named! {
     /// What a fire does while the schedule's previous run has not ended.
     #[derive(Default)]
+    #[derive(DeriveValueType)]
+    #[sea_orm(value_type = "String")]
     pub enum Overlap {
         #[default]
         Skip = "skip",
@@ -58,46 +72,53 @@ named! {
     }
 }
 
-record! {
-    #[derive(Clone, Debug, Serialize)]
-    pub struct Schedule {
-        pub id: i64,
-        #[serde(skip)]
-        pub(crate) document_id: i64,
-        pub path: RepoPath,
-        pub cron: Option<String>,
-        pub every_seconds: Option<i64>,
-        pub after: Option<RepoPath>,
-        pub timezone: String,
-        pub calendar: Option<String>,
-        pub missed: Missed,
-        pub overlap: Overlap,
-        pub params: Params,
-        pub target: Option<Target>,
-        /// It stands for the timer in the job's Start entry, and follows that at each Start.
-        pub from_start_entry: bool,
-        pub enabled: bool,
-        /// None while it is off, after its last fire, and while it waits for another job.
-        pub next_fire_at: Option<Time>,
-        #[serde(skip)]
-        created_at: Time,
-        #[serde(skip)]
-        days: Option<Days>,
-        /// None unless its job has been stopped since it was last switched.
-        #[serde(skip)]
-        pub(crate) was_on_at_stop: Option<bool>,
-    }
+#[derive(Clone, Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "schedule::Entity")]
+pub struct Schedule {
+    pub id: i64,
+    #[serde(skip)]
+    pub(crate) document_id: i64,
+    #[sea_orm(from_expr = "document::Column::Path")]
+    pub path: RepoPath,
+    pub cron: Option<String>,
+    pub every_seconds: Option<i64>,
+    #[sea_orm(from_expr = "Expr::col((LEADER, document::Column::Path))")]
+    pub after: Option<RepoPath>,
+    pub timezone: String,
+    pub calendar: Option<String>,
+    pub missed: Missed,
+    pub overlap: Overlap,
+    pub params: Params,
+    pub target: Option<Target>,
+    /// It stands for the timer in the job's Start entry, and follows that at each Start.
+    #[sea_orm(from_expr = "is_set(schedule::Column::FromStartEntry)")]
+    pub from_start_entry: bool,
+    #[sea_orm(from_expr = "is_set(schedule::Column::Enabled)")]
+    pub enabled: bool,
+    /// None while it is off, after its last fire, and while it waits for another job.
+    pub next_fire_at: Option<Time>,
+    #[serde(skip)]
+    created_at: Time,
+    #[serde(skip)]
+    #[sea_orm(from_expr = "calendar::Column::Days")]
+    days: Option<Days>,
+    /// None unless its job has been stopped since it was last switched.
+    #[serde(skip)]
+    #[sea_orm(from_expr = "is_set(schedule::Column::WasOnAtStop)")]
+    pub(crate) was_on_at_stop: Option<bool>,
 }
 
 impl Schedule {
-    /// More conditions may follow. The schedule is `s`, and its document `d`.
-    pub(crate) fn select() -> Sql {
-        sql(
-            "SELECT s.id, document_id, d.path, cron, every_seconds, a.path, timezone, calendar, missed, overlap, params, \
-             target, from_start_entry, enabled, next_fire_at, created_at, days, was_on_at_stop FROM schedules s \
-             JOIN documents d ON d.id = document_id LEFT JOIN documents a ON a.id = after_id \
-             LEFT JOIN calendars c ON c.name = calendar WHERE 1 = 1",
-        )
+    /// With the tables that [`Self::all`] needs.
+    pub(crate) fn select() -> Select<schedule::Entity> {
+        schedule::Entity::find()
+            .inner_join(document::Entity)
+            .join_as(JoinType::LeftJoin, schedule::Relation::Leader.def(), LEADER)
+            .left_join(calendar::Entity)
+    }
+
+    pub(crate) async fn all(query: Select<schedule::Entity>, on: &impl ConnectionTrait) -> Result<Vec<Self>> {
+        Ok(query.into_partial_model().all(on).await?)
     }
 
     pub(crate) fn timetable(&self) -> Result<Timetable> {
@@ -126,28 +147,33 @@ impl Schedule {
         })
     }
 
-    pub(crate) async fn switch(&self, on: bool, tx: &mut Transaction) -> Result<()> {
-        sql("UPDATE schedules SET was_on_at_stop = NULL WHERE id = ?").bind(self.id).execute(&mut *tx).await?;
+    pub(crate) async fn switch(&self, on: bool, tx: &Transaction) -> Result<()> {
+        schedule::update(self.id, schedule::ActiveModel { was_on_at_stop: Set(None), ..Default::default() }, tx)
+            .await?;
         if on == self.enabled { Ok(()) } else { self.plan(on, tx).await }
     }
 
     /// Plans from now, so that nothing fires for the time that it was off. Needs the dispatch lock.
-    pub(crate) async fn plan(&self, on: bool, tx: &mut Transaction) -> Result<()> {
+    pub(crate) async fn plan(&self, on: bool, tx: &Transaction) -> Result<()> {
         let next = if on { self.first_fire(tx).await? } else { None };
-        let update = sql("UPDATE schedules SET enabled = ?, next_fire_at = ? WHERE id = ?");
-        update.bind(on).bind(next).bind(self.id).execute(tx).await.map(drop)
+        let change = schedule::ActiveModel { enabled: Set(Flag(on)), next_fire_at: Set(next), ..Default::default() };
+        schedule::update(self.id, change, tx).await
     }
 
     /// After the clock was set back, the ledger reaches into the future. What did not run there may still do so, and a
     /// fire that has just run is not the next.
-    async fn first_fire(&self, tx: &mut Transaction) -> Result<Option<Time>> {
-        let (timetable, now) = (self.timetable()?, Time::now());
-        let unrun =
-            sql("DELETE FROM fires WHERE schedule_id = ? AND planned_at > ? AND outcome NOT IN ('ran', 'late')");
-        unrun.bind(self.id).bind(now).execute(&mut *tx).await?;
+    async fn first_fire(&self, tx: &Transaction) -> Result<Option<Time>> {
+        let timetable = self.timetable()?;
+        let now = Time::now();
+        fire::Entity::delete_many()
+            .filter(fire::Column::ScheduleId.eq(self.id))
+            .filter(fire::Column::PlannedAt.gt(now))
+            .filter(fire::Column::Outcome.is_not_in([FireOutcome::Ran, FireOutcome::Late]))
+            .exec(tx)
+            .await?;
         let Some(first) = timetable.after(now) else { return Ok(None) };
-        let runs = sql("SELECT COUNT(*) FROM fires WHERE schedule_id = ? AND planned_at = ?").bind(self.id).bind(first);
-        Ok(if runs.one::<i64>(tx).await? > 0 { timetable.after(first) } else { Some(first) })
+        let has_run = fire::Entity::find_by_id((self.id, first)).exists(tx).await?;
+        Ok(if has_run { timetable.after(first) } else { Some(first) })
     }
 
     /// Whether each fire has work of its own, which no later run does: its parameters hold its planned time.
@@ -161,8 +187,9 @@ impl Schedule {
         is_interval && !planned::is_in(&self.params)
     }
 
-    pub(crate) async fn last_fire(&self, tx: &mut Transaction) -> Result<Option<Time>> {
-        sql("SELECT MAX(planned_at) FROM fires WHERE schedule_id = ?").bind(self.id).one(tx).await
+    pub(crate) async fn last_fire(&self, tx: &Transaction) -> Result<Option<Time>> {
+        let fires = fire::Entity::find().filter(fire::Column::ScheduleId.eq(self.id));
+        Ok(fires.values_of(fire::Column::PlannedAt.max()).require_one(tx).await?)
     }
 }
 
@@ -184,48 +211,58 @@ impl Timetable {
     }
 }
 
-pub(crate) async fn of_documents(ids: Vec<i64>, on: impl Into<On<'_>>) -> Result<Vec<Schedule>> {
-    Schedule::select().then(&format!(" AND document_id IN ({}) ORDER BY s.id", id_list(ids))).all(on).await
+pub(crate) async fn of_documents(ids: Vec<i64>, on: &impl ConnectionTrait) -> Result<Vec<Schedule>> {
+    let schedules = Schedule::select().filter(among(schedule::Column::DocumentId, ids));
+    Schedule::all(schedules.order_by_asc(schedule::Column::Id), on).await
 }
 
-async fn find(id: i64, on: impl Into<On<'_>>) -> Result<Schedule> {
-    Schedule::select()
-        .and("s.id = ?", Some(id))
-        .and("d.binned = ?", Some(0))
-        .optional(on)
-        .await?
-        .ok_or(Error::NoSchedule(id))
+async fn find(id: i64, on: &impl ConnectionTrait) -> Result<Schedule> {
+    let found = Schedule::select().filter(schedule::Column::Id.eq(id)).filter(document::is_live());
+    Schedule::all(found, on).await?.pop().ok_or(Error::NoSchedule(id))
 }
 
 impl Session {
-    pub async fn schedule(&self, id: i64) -> Result<Schedule> {
-        let schedule = find(id, &self.db).await?;
-        self.require(Role::Viewer, &schedule.path)?;
-        Ok(self.shown_schedule(schedule))
+    /// A schedule may follow a job that the user may not see.
+    pub(crate) fn shown_schedules(&self, mut schedules: Vec<Schedule>) -> Vec<Schedule> {
+        for leader in schedules.iter_mut().filter_map(|schedule| schedule.after.as_mut()) {
+            if !self.may(Role::Viewer, leader) {
+                *leader = RepoPath::hidden();
+            }
+        }
+        schedules
     }
 
-    /// It may follow a job that the user may not see.
-    pub(crate) fn shown_schedule(&self, mut schedule: Schedule) -> Schedule {
-        if schedule.after.as_ref().is_some_and(|after| !self.may(Role::Viewer, after)) {
-            schedule.after = Some(RepoPath::hidden());
-        }
-        schedule
+    pub(crate) fn visible_schedules(&self) -> Select<schedule::Entity> {
+        Schedule::select().filter(document::is_live()).filter(self.visible(document::Column::Path))
+    }
+}
+
+impl Schedules {
+    pub async fn schedule(&self, id: i64) -> Result<Schedule> {
+        let schedule = find(id, &self.server.db).await?;
+        self.session.require(Role::Viewer, &schedule.path)?;
+        Ok(self.session.shown_schedules(vec![schedule]).remove(0))
     }
 
     pub async fn schedules(&self, path: Option<&RepoPath>) -> Result<Vec<Schedule>> {
-        let schedules = self.visible_schedules().and("d.path = ?", path).then(" ORDER BY s.id").all(&self.db).await?;
-        Ok(schedules.into_iter().map(|schedule| self.shown_schedule(schedule)).collect())
+        let query = self
+            .session
+            .visible_schedules()
+            .apply_if(path, |schedules, path| schedules.filter(document::Column::Path.eq(path)))
+            .order_by_asc(schedule::Column::Id);
+        Ok(self.session.shown_schedules(Schedule::all(query, &self.server.db).await?))
     }
 
     /// One page of those whose path holds `text`, the next to fire first.
-    pub async fn find_schedules(&self, text: &str, skip: i64, limit: i64) -> Result<Vec<Schedule>> {
-        let query = self.visible_schedules().and_contains("LOWER(d.path)", text);
-        let query = query.then(" ORDER BY enabled DESC, next_fire_at IS NULL, next_fire_at, s.id LIMIT ? OFFSET ?");
-        let schedules = query.bind(limit).bind(skip).all(&self.db).await?;
-        Ok(schedules.into_iter().map(|schedule| self.shown_schedule(schedule)).collect())
-    }
-
-    pub(crate) fn visible_schedules(&self) -> Sql {
-        self.visible(Schedule::select().then(" AND d.binned = 0"), "d.path")
+    pub async fn find_schedules(&self, text: &str, skip: u64, limit: u64) -> Result<Vec<Schedule>> {
+        let query = self
+            .session
+            .visible_schedules()
+            .filter(holds_text(document::Column::Path, text))
+            .order_by_desc(schedule::Column::Enabled)
+            .order_by_asc(schedule::Column::NextFireAt.is_null())
+            .order_by_asc(schedule::Column::NextFireAt)
+            .order_by_asc(schedule::Column::Id);
+        Ok(self.session.shown_schedules(Schedule::all(query.offset(skip).limit(limit), &self.server.db).await?))
     }
 }

@@ -18,7 +18,8 @@ pub(crate) static PLANNED_TIME: LazyLock<Regex> =
 
 fn shift(text: &str) -> Option<Span> {
     let unit = text.chars().last()?;
-    let (count, span) = (text.strip_suffix(unit)?.parse::<i64>().ok()?, Span::new());
+    let count = text.strip_suffix(unit)?.parse::<i64>().ok()?;
+    let span = Span::new();
     match unit {
         'y' => span.try_years(count).ok(),
         'M' => span.try_months(count).ok(),

@@ -51,7 +51,8 @@ impl Timetable {
 
     /// The day of `time`, if the calendar has it off.
     pub fn day_off(&self, time: Time) -> Option<Date> {
-        let (days, day) = (self.days.as_ref()?, self.zone.to_datetime(time.timestamp()).date());
+        let days = self.days.as_ref()?;
+        let day = self.zone.to_datetime(time.timestamp()).date();
         (!days.is_working(day)).then_some(day)
     }
 

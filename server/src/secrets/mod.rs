@@ -67,7 +67,8 @@ impl Key {
     }
 
     pub fn seal(&self, plain: &[u8]) -> Result<Vec<u8>> {
-        let (nonce, mut sealed): ([u8; NONCE_LEN], _) = (rand::random(), plain.to_vec());
+        let nonce: [u8; NONCE_LEN] = rand::random();
+        let mut sealed = plain.to_vec();
         let once = Nonce::assume_unique_for_key(nonce);
         self.cipher().seal_in_place_append_tag(once, Aad::empty(), &mut sealed).map_err(Error::internal)?;
         Ok([&nonce, sealed.as_slice()].concat())
@@ -75,7 +76,8 @@ impl Key {
 
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
         let (nonce, rest) = sealed.split_first_chunk().ok_or(Error::WrongKey)?;
-        let (nonce, mut rest) = (Nonce::assume_unique_for_key(*nonce), rest.to_vec());
+        let nonce = Nonce::assume_unique_for_key(*nonce);
+        let mut rest = rest.to_vec();
         Ok(self.cipher().open_in_place(nonce, Aad::empty(), &mut rest).map_err(|_| Error::WrongKey)?.to_vec())
     }
 

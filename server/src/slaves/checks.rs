@@ -9,8 +9,10 @@ use parking_lot::Mutex;
 use samovar_carte::SlaveServer;
 use samovar_document::Element;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::db::{Lock, json_column, sql};
+use crate::db::prelude::*;
+use crate::entities::slave_check;
 use crate::repository::{SharedKind, Stored};
 use crate::secrets::Redactor;
 use crate::{Result, Server, Time, blocking};
@@ -19,8 +21,9 @@ const CHECK_EVERY: Duration = Duration::from_secs(30);
 /// A check holds one of the few blocking threads for as long as its slave is silent.
 const CHECKS_AT_ONCE: usize = 8;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
 #[serde(default)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Check {
     /// In milliseconds since 1970.
     pub checked_ms: i64,
@@ -35,16 +38,16 @@ pub struct Check {
     pub free_bytes: u64,
 }
 
-json_column!(Check);
-
 impl Check {
     pub fn time(&self) -> Time {
         Time(self.checked_ms)
     }
 
     fn of(server: &SlaveServer) -> Self {
-        let (answer, checked_ms) = (server.health(), Time::now().0);
-        let (error, health) = (answer.as_ref().err().map(ToString::to_string), answer.unwrap_or_default());
+        let answer = server.health();
+        let checked_ms = Time::now().0;
+        let error = answer.as_ref().err().map(ToString::to_string);
+        let health = answer.unwrap_or_default();
         let samovar_version = Some(health.samovar_version).filter(|version| !version.is_empty());
         let samovar_carte::protocol::Health { runs, cores, load_average, free_bytes, .. } = health;
         Self { checked_ms, error, samovar_version, runs, cores, load_average, free_bytes }
@@ -104,13 +107,14 @@ pub(super) async fn check(server: &Server, file: &Stored, loads: &Loads) -> Resu
     let path = &file.path;
     let element = definition(server, file).await?;
     let redactor = Redactor::default();
-    let (slave, loads) = (SlaveServer::read(&element, &server.variables_at(path, &redactor).await?), loads.clone());
+    let slave = SlaveServer::read(&element, &server.variables_at(path, &redactor).await?);
+    let loads = loads.clone();
     let mut check = blocking(move || Ok(loads.refresh(&slave))).await?;
     check.error = check.error.map(|error| redactor.redact(&error));
-    let mut tx = server.db.lock(Lock::Accounts).await?;
-    sql("DELETE FROM slave_checks WHERE path = ?").bind(path).execute(&mut tx).await?;
-    sql("INSERT INTO slave_checks (path, report) VALUES (?, ?)").bind(path).bind(&check).execute(&mut tx).await?;
-    tx.commit().await.map(|()| check)
+    let tx = server.db.lock(Lock::Accounts).await?;
+    upsert(slave_check::Entity, slave_check::Model { path: path.clone(), report: check.clone() }, &tx).await?;
+    tx.commit().await?;
+    Ok(check)
 }
 
 pub(crate) async fn check_for_ever(server: Server, loads: Loads) {
@@ -120,7 +124,8 @@ pub(crate) async fn check_for_ever(server: Server, loads: Loads) {
         rounds.tick().await;
         let slaves = server.agreed_slaves().await.unwrap_or_default();
         let check_one = |file: Stored| {
-            let (server, loads) = (server.clone(), loads.clone());
+            let server = server.clone();
+            let loads = loads.clone();
             async move {
                 if let Err(error) = check(&server, &file, &loads).await {
                     tracing::warn!("cannot check {}: {error}", file.path);

@@ -7,20 +7,21 @@ use std::net::{IpAddr, ToSocketAddrs};
 use samovar_carte::{Delivery, Gate, SlaveServer};
 use samovar_document::Element;
 use samovar_runtime::{Error as EngineError, Variables, has_variable};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use zip::ZipArchive;
 
-use crate::db::{Lock, On, Transaction};
+use crate::db::prelude::*;
 use crate::error::within;
 use crate::secrets::{has_password, passwords_in};
-use crate::{Error, Network, RepoPath, Result, Session, settings};
+use crate::subjects::Slaves;
+use crate::{Error, Network, RepoPath, Result, settings};
 
 const SETTING: &str = "trusted-networks";
 const MAX_NETWORKS: i64 = 10_000;
 
 /// Where a slave server that is neither on loopback nor on HTTPS may be, if it is to get secrets.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TrustedNetworks {
     /// Networks such as `10.1.0.0/16`, addresses and host names. A variable has the value that it has in the run.
@@ -28,21 +29,20 @@ pub struct TrustedNetworks {
 }
 
 impl TrustedNetworks {
-    pub(crate) async fn load(on: impl Into<On<'_>>) -> Result<Self> {
-        let stored = settings::read(SETTING, on).await?;
-        stored.map_or_else(|| Ok(Self::default()), |json| serde_json::from_slice(&json).map_err(Error::internal))
+    pub(crate) async fn load(on: &impl ConnectionTrait) -> Result<Self> {
+        settings::read_json(SETTING, on).await
     }
 
-    async fn store(&self, tx: &mut Transaction) -> Result<()> {
+    async fn store(&self, tx: &Transaction) -> Result<()> {
         settings::write(SETTING, &serde_json::to_vec(self).map_err(Error::internal)?, tx).await
     }
 
     /// Needs the lock of the settings.
-    pub(crate) async fn add(mut hosts: BTreeSet<String>, tx: &mut Transaction) -> Result<()> {
+    pub(crate) async fn add(mut hosts: BTreeSet<String>, tx: &Transaction) -> Result<()> {
         if hosts.is_empty() {
             return Ok(());
         }
-        hosts.extend(Self::load(&mut *tx).await?.networks);
+        hosts.extend(Self::load(tx).await?.networks);
         Self { networks: hosts.into_iter().collect() }.store(tx).await
     }
 
@@ -116,21 +116,21 @@ fn is_entry(text: &str) -> bool {
     is_name || has_variable(text) || text.trim_matches(['[', ']']).parse::<Network>().is_ok()
 }
 
-impl Session {
+impl Slaves {
     pub async fn trusted_networks(&self) -> Result<TrustedNetworks> {
-        self.require_admin()?;
-        TrustedNetworks::load(&self.db).await
+        self.session.require_admin()?;
+        TrustedNetworks::load(&self.server.db).await
     }
 
     pub async fn save_trusted_networks(&self, new: &TrustedNetworks) -> Result<()> {
-        self.require_admin()?;
+        self.session.require_admin()?;
         within("networks", new.networks.len() as i64, 0..=MAX_NETWORKS)?;
         if let Some(entry) = new.networks.iter().find(|entry| !is_entry(entry)) {
             let cause = format!("{entry:?} is no network such as 10.1.0.0/16, no address and no host name");
             return Err(Error::invalid("networks", cause));
         }
-        let mut tx = self.db.lock(Lock::Settings).await?;
-        new.store(&mut tx).await?;
-        self.commit(tx, "networks.save", &RepoPath::root(), new.networks.join(", ")).await
+        let tx = self.server.db.lock(Lock::Settings).await?;
+        new.store(&tx).await?;
+        self.session.commit(tx, "networks.save", &RepoPath::root(), new.networks.join(", ")).await
     }
 }

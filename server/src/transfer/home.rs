@@ -10,7 +10,8 @@ use samovar_runtime::parse_properties;
 use super::bundle::read_up_to;
 use super::{Bundle, limits};
 use crate::settings::VariableChange;
-use crate::{Error, RepoPath, Result, Session};
+use crate::subjects::Transfer;
+use crate::{Error, RepoPath, Result};
 
 /// The rest is Spoon's own, or says where a repository is.
 pub(super) const FILES: [&str; 2] = [PROPERTIES, "shared.xml"];
@@ -42,7 +43,7 @@ impl Bundle {
     }
 }
 
-impl Session {
+impl Transfer {
     /// Returns the names of those that were new or changed.
     pub(super) async fn import_variables(
         &self,
@@ -50,14 +51,15 @@ impl Session {
         variables: Vec<(String, String)>,
         refused: &mut Vec<Error>,
     ) -> Result<Vec<String>> {
-        let (stored, mut changed) = (self.stored_variables().await?, Vec::new());
+        let stored = self.server.stored_variables().await?;
+        let mut changed = Vec::new();
         for (name, value) in variables.into_iter().collect::<std::collections::BTreeMap<_, _>>() {
             let old = stored.iter().find(|old| old.folder == *folder && old.name == name);
-            if old.map(|old| self.value_of(old)).transpose()?.as_ref() == Some(&value) {
+            if old.map(|old| self.server.value_of(old)).transpose()?.as_ref() == Some(&value) {
                 continue;
             }
             let change = VariableChange { folder: folder.clone(), name: name.clone(), value, secret: None, new: false };
-            match self.save_variable(change).await {
+            match self.session.variables().save_variable(change).await {
                 Ok(()) => changed.push(name),
                 Err(error @ Error::Invalid { .. }) => refused.push(Error::unreadable(PROPERTIES, error)),
                 Err(error) => return Err(error),

@@ -9,15 +9,17 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 pub use bundle::Bundle;
 pub use home::is_kettle_home;
 pub use sync::{Difference, Direction, Drift, Synchronise};
 
-use crate::db::{Lock, id_list, sql};
+use crate::db::prelude::*;
 use crate::disk::write_atomically;
-use crate::repository::{Content, Kind, SharedKind, Stored, origins, publish_latest, save};
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::repository::{Kind, SharedKind, Stored, origins, publish_latest, save};
+use crate::subjects::Transfer;
+use crate::{Error, RepoPath, Result, Role};
 
 /// How much one import or upload may hold.
 pub mod limits {
@@ -40,17 +42,18 @@ pub struct Import<'a> {
     pub replace: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Imported {
     pub saved: Vec<Saved>,
     /// Why each of the other files was left out.
     #[serde(serialize_with = "crate::as_sentences")]
+    #[schema(value_type = Vec<String>)]
     pub refused: Vec<Error>,
     /// The variables that were new or changed.
     pub variables: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Saved {
     #[serde(skip)]
     pub(crate) id: i64,
@@ -68,10 +71,10 @@ impl Saved {
     }
 }
 
-impl Session {
+impl Transfer {
     /// Saves every file that can be read, in one transaction.
     pub async fn import(&self, bundle: Bundle, import: Import<'_>) -> Result<Imported> {
-        self.require(Role::Editor, &import.to)?;
+        self.session.require(Role::Editor, &import.to)?;
         let action = if import.publish { "import.publish" } else { "import" };
         self.save_bundle(bundle, import, action).await
     }
@@ -84,23 +87,23 @@ impl Session {
         }
         let Bundle { files, mut refused, variables, origin, .. } = bundle;
         let placed = files.into_iter().map(|(path, content)| Ok((to.join(path.as_str())?, content)));
-        let drafts = self.drafts(sort_out(placed, &mut refused)).await?;
+        let drafts = self.session.repository().drafts(sort_out(placed, &mut refused)).await?;
         let drafts = sort_out(drafts, &mut refused);
-        let mut tx = self.db.lock(Lock::Repository).await?;
-        let saved = save(&mut tx, drafts, self.name(), message).await?;
+        let tx = self.server.db.lock(Lock::Repository).await?;
+        let saved = save(&tx, drafts, self.session.name(), message).await?;
         if let Some(replaced) = saved.iter().find(|file| !replace && file.changed && file.version > 1) {
             return Err(Error::Exists(replaced.path.to_string()));
         }
-        origins::remember(&saved, &to, &origin, &mut tx).await?;
+        origins::remember(&saved, &to, &origin, &tx).await?;
         let mut published = HashSet::new();
         if publish {
             let ids: Vec<i64> = saved.iter().map(|file| file.id).collect();
-            let files = Stored::select().then(&format!(" AND id IN ({})", id_list(ids.clone())));
-            published.extend(files.all(&mut tx).await?.into_iter().filter(Stored::is_behind).map(|file| file.id));
-            publish_latest(&mut tx, ids, self.name()).await?;
+            let files = Stored::with_ids(ids.clone(), &tx).await?;
+            published.extend(files.into_iter().filter(Stored::is_behind).map(|file| file.id));
+            publish_latest(&tx, ids, self.session.name()).await?;
         }
         let written: Vec<&Saved> = saved.iter().filter(|file| file.changed || published.contains(&file.id)).collect();
-        self.commit_files(tx, action, &to, &written).await?;
+        self.session.commit_files(tx, action, &to, &written).await?;
         let variables = self.import_variables(&to, variables, &mut refused).await?;
         Ok(Imported { saved, refused, variables })
     }
@@ -114,7 +117,8 @@ impl Session {
 
     /// A folder as a zip, with placeholders unless an administrator asks for the secrets.
     pub async fn export_zip(&self, folder: &RepoPath, with_secrets: bool) -> Result<Vec<u8>> {
-        let (mut zip, mut bytes) = (zip::ZipWriter::new(Cursor::new(Vec::new())), 0);
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let mut bytes = 0;
         let add = |path: &RepoPath, content: &[u8]| {
             bytes += content.len();
             if bytes > limits::TOTAL_BYTES {
@@ -128,39 +132,34 @@ impl Session {
         Ok(zip.finish().map_err(Error::internal)?.into_inner())
     }
 
-    /// With the passwords that the key can read, and whatever the user's rights.
-    pub(crate) async fn latest_contents(&self, documents: &[Stored]) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-        let contents = self.open_latest(documents).await?;
-        Ok(contents.into_iter().map(|(path, content)| (path, content.readable())).collect())
-    }
-
-    pub(crate) async fn open_latest(&self, documents: &[Stored]) -> Result<Vec<(RepoPath, Content)>> {
-        let ids = id_list(documents.iter().map(|document| document.id));
-        let join = "documents JOIN versions ON document_id = id AND number = latest_version";
-        let rows = sql(format!("SELECT path, content FROM {join} WHERE id IN ({ids})")).all(&self.db).await?;
-        rows.into_iter().map(|(path, stored)| self.open_content(&path, stored).map(|content| (path, content))).collect()
-    }
-
     async fn each_file(
         &self,
         folder: &RepoPath,
         with_secrets: bool,
         mut take: impl FnMut(&RepoPath, &[u8]) -> Result<()>,
     ) -> Result<usize> {
-        self.require(if with_secrets { Role::Admin } else { Role::Viewer }, folder)?;
-        let documents: Vec<Stored> = Stored::select().and_within("path", [folder]).all(&self.db).await?;
+        self.session.require(if with_secrets { Role::Admin } else { Role::Viewer }, folder)?;
+        let documents = Stored::within(folder, &self.server.db).await?;
         for some in documents.chunks(DOCUMENTS_PER_READ) {
-            for (path, content) in self.latest_contents(some).await? {
-                take(&path, &if with_secrets { content } else { self.key.mask(&path, &content) })?;
+            for (path, content) in self.server.latest_contents(some).await? {
+                take(&path, &if with_secrets { content } else { self.server.key.mask(&path, &content) })?;
             }
         }
         if with_secrets {
-            self.commit(self.db.begin().await?, "file.export", folder, "with secrets").await?;
+            self.session.record("file.export", folder, "with secrets").await?;
         }
         Ok(documents.len())
     }
 }
 
+/// Returns the successes, and adds the failures to `refused`.
 pub(crate) fn sort_out<T>(results: impl IntoIterator<Item = Result<T>>, refused: &mut Vec<Error>) -> Vec<T> {
-    results.into_iter().filter_map(|result| result.map_err(|error| refused.push(error)).ok()).collect()
+    let mut successes = Vec::new();
+    for result in results {
+        match result {
+            Ok(success) => successes.push(success),
+            Err(error) => refused.push(error),
+        }
+    }
+    successes
 }

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use walkdir::WalkDir;
 
 use super::{Bundle, Import, limits};
 use crate::daemon::Mirror;
-use crate::db::{named, sql};
+use crate::db::prelude::*;
+use crate::entities::{document, version};
+use crate::named::named;
 use crate::repository::{Comparison, find};
 use crate::secrets::Key;
-use crate::{Error, RepoPath, Result, Role, Session, blocking};
+use crate::subjects::Transfer;
+use crate::{Error, RepoPath, Result, Role, blocking};
 
 named! {
     pub enum Drift {
@@ -32,13 +35,13 @@ named! {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Difference {
     pub path: RepoPath,
     pub drift: Drift,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Synchronise {
     pub direction: Direction,
     /// Files or folders, from the preview.
@@ -60,26 +63,28 @@ fn compare(mirror: &Mirror, published: BTreeMap<RepoPath, String>, key: &Key) ->
     on_disk.iter().chain(published.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(difference).collect()
 }
 
-impl Session {
+impl Transfer {
     /// Of this process's data folder, in the folders that the user may edit.
     pub async fn differences(&self) -> Result<Vec<Difference>> {
-        if !self.may_somewhere(Role::Editor) {
-            self.require(Role::Editor, &RepoPath::root())?;
-        }
-        let published = sql("SELECT path, sha256 FROM documents JOIN versions ON document_id = id \
-             AND number = published_version WHERE binned = 0");
-        let (published, mirror) = (published.all(&self.db).await?.into_iter().collect(), self.mirror()?.clone());
-        let key = self.key.clone();
+        self.session.require_somewhere(Role::Editor)?;
+        let published = document::live()
+            .inner_join(version::Entity)
+            .filter(same(version::Column::Number, document::Column::PublishedVersion))
+            .pairs_of(document::Column::Path, version::Column::Sha256);
+        let published = published.all(&self.server.db).await?.into_iter().collect();
+        let mirror = self.server.mirror()?.clone();
+        let key = self.server.key.clone();
         let all = blocking(move || Ok(compare(&mirror, published, &key))).await?;
-        Ok(all.into_iter().filter(|difference| self.may(Role::Editor, &difference.path)).collect())
+        Ok(all.into_iter().filter(|difference| self.session.may(Role::Editor, &difference.path)).collect())
     }
 
     /// From what is published to what is on disk.
     pub async fn compare_with_disk(&self, path: &RepoPath) -> Result<Comparison> {
-        self.require(Role::Editor, path)?;
-        let published = self.content(path, find(path, &self.db).await?.published_version).await?;
-        let mirror = self.mirror()?.clone();
-        let key = self.key.clone();
+        self.session.require(Role::Editor, path)?;
+        let published =
+            self.session.repository().content(path, find(path, &self.server.db).await?.published_version).await?;
+        let mirror = self.server.mirror()?.clone();
+        let key = self.server.key.clone();
         let path = path.clone();
         blocking(move || {
             let cause = "it is missing from the disk, or is too large";
@@ -91,7 +96,7 @@ impl Session {
 
     /// Returns how many files were written or saved.
     pub async fn synchronise(&self, Synchronise { direction, paths }: &Synchronise) -> Result<usize> {
-        paths.iter().try_for_each(|path| self.require(Role::Editor, path))?;
+        paths.iter().try_for_each(|path| self.session.require(Role::Editor, path))?;
         let useless = if *direction == Direction::ToFiles { Drift::OnlyOnDisk } else { Drift::Missing };
         let mut chosen = self.differences().await?;
         chosen.retain(|it| it.drift != useless && paths.iter().any(|folder| it.path.is_within(folder)));
@@ -104,18 +109,19 @@ impl Session {
     }
 
     async fn write_files(&self, chosen: &[Difference]) -> Result<()> {
-        let mirror = self.mirror()?.clone();
+        let mirror = self.server.mirror()?.clone();
         for Difference { path, .. } in chosen {
-            let content = self.bytes_at(path, find(path, &self.db).await?.published_version).await?;
+            let content = self.server.bytes_at(path, find(path, &self.server.db).await?.published_version).await?;
             let kept = mirror.replace(path, Some(&content), |_| false)?;
             let detail = kept.map(|copy| format!("the changed file is now {}", copy.display())).unwrap_or_default();
-            self.commit(self.db.begin().await?, "sync.write", path, detail).await?;
+            self.session.record("sync.write", path, detail).await?;
         }
         Ok(())
     }
 
     async fn save_files(&self, chosen: &[Difference]) -> Result<()> {
-        let (mirror, mut bundle) = (self.mirror()?.clone(), Bundle::default());
+        let mirror = self.server.mirror()?.clone();
+        let mut bundle = Bundle::default();
         for Difference { path, .. } in chosen {
             let content = mirror.read(path).map_err(|error| match error.kind() {
                 std::io::ErrorKind::FileTooLarge => Error::too_large(path, limits::FILE_BYTES),

@@ -30,7 +30,7 @@ impl Latest {
 
     /// For a preview. What it calls is also held to the user's grants.
     pub fn for_user(user: &Session) -> Self {
-        Self { user: Some(user.clone()), ..Self::new(user) }
+        Self { user: Some(user.clone()), ..Self::new(&user.server) }
     }
 
     async fn shared(&self) -> Result<&Vec<RepoPath>> {
@@ -57,7 +57,7 @@ impl Latest {
     }
 
     async fn draft(&self, path: &RepoPath) -> Result<Option<Found>> {
-        let stored: Option<Stored> = Stored::select().and("path = ?", Some(path)).optional(&self.server.db).await?;
+        let stored = Stored::at(path, &self.server.db).await?;
         if stored.is_some_and(|file| file.kind == Kind::File && file.is_behind()) {
             return self.load(&Ask::Path(path.clone())).await;
         }
@@ -71,8 +71,7 @@ impl Library for Latest {
     }
 
     fn paths_within(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
-        let all =
-            self.runtime.block_on(Stored::select().and_within("path", [folder]).all::<Stored>(&self.server.db))?;
+        let all = self.runtime.block_on(Stored::within(folder, &self.server.db))?;
         Ok(all.into_iter().filter(|file| file.kind != Kind::Shared).map(|file| file.path).collect())
     }
 

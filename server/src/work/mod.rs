@@ -28,8 +28,8 @@ pub(crate) use reach::Reach;
 pub(crate) use teams::Teams;
 
 use crate::daemon::Mirror;
-use crate::db::sql;
-use crate::overview::alive_since;
+use crate::entities::daemon;
+use crate::subjects::Administration;
 use crate::{Error, RepoPath, Result, Server};
 
 /// What Samovar keeps in folders of the data folder. Any other folder there is its user's.
@@ -139,14 +139,6 @@ impl Server {
         crate::blocking(move || workers.prepare().map_err(unable)).await
     }
 
-    /// Why previews here, or the jobs of a living daemon, can read the key and the repository.
-    pub async fn exposures(&self) -> Result<BTreeSet<String>> {
-        let of_daemons = sql("SELECT exposure FROM daemons WHERE exposure IS NOT NULL AND seen_at > ?");
-        let mut reasons: Vec<String> = of_daemons.bind(alive_since()).all(&self.db).await?;
-        reasons.extend(self.prepare_workers().await?);
-        Ok(reasons.into_iter().collect())
-    }
-
     /// Has a worker do a task whose output is awaited. It is stopped at `stop`, and when nobody waits any more.
     pub(crate) async fn perform<T: Task<Message = Question, Output: Send>>(
         &self,
@@ -162,6 +154,17 @@ impl Server {
         let output = tokio::time::timeout(timeout, output).await;
         let too_slow = |_| Error::Remote(format!("there was no answer within {} seconds", timeout.as_secs()));
         output.map_err(too_slow)?.map_err(Error::internal)?.map_err(|failure| Error::Remote(failure.to_string()))
+    }
+}
+
+impl Administration {
+    /// Why previews here, or the jobs of a living daemon, can read the key and the repository.
+    pub async fn exposures(&self) -> Result<BTreeSet<String>> {
+        self.session.require_admin()?;
+        let daemons = daemon::alive().all(&self.server.db).await?;
+        let mut reasons: BTreeSet<String> = daemons.into_iter().filter_map(|daemon| daemon.exposure).collect();
+        reasons.extend(self.server.prepare_workers().await?);
+        Ok(reasons)
     }
 }
 

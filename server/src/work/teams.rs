@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Reach;
 use super::reach::Rights;
-use crate::accounts::all_roles;
-use crate::db::On;
+use crate::accounts::user_roles;
+use crate::db::prelude::*;
 use crate::{RepoPath, Result, Role};
 
 type Roles = Vec<(RepoPath, Role)>;
@@ -15,10 +15,10 @@ type Roles = Vec<(RepoPath, Role)>;
 pub(crate) struct Teams(Vec<Roles>);
 
 impl Teams {
-    pub async fn load(on: impl Into<On<'_>>) -> Result<Self> {
+    pub async fn load(on: &impl ConnectionTrait) -> Result<Self> {
         let mut users: BTreeMap<i64, Roles> = BTreeMap::new();
-        for (user, path, role) in all_roles(on).await? {
-            users.entry(user).or_default().push((path, role));
+        for held in user_roles(Condition::all(), on).await? {
+            users.entry(held.user_id).or_default().push((held.path, held.role));
         }
         Ok(Self::of(users.into_values().collect()))
     }

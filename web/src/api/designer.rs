@@ -1,64 +1,173 @@
 //! What the designer asks of the engine.
 
-use std::sync::OnceLock;
-
-use samovar_server::design::{CopyQuestion, Sampling, TableQuestion, Unsaved, palette};
-use schemars::JsonSchema;
+use axum::{Extension, Json};
+use samovar_server::design::{
+    CopyQuestion, Inspection, Opened, Previewed, Sampling, TableFacts, TableQuestion, Unsaved,
+};
+use samovar_server::repository::{Comparison, ConnectionTest};
+use samovar_server::subjects::Designer;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
 
-use super::inputs::{Named, Nothing};
+use super::ApiRouter;
+use super::inputs::Named;
+use super::replies::{Done, TableList};
+use crate::extract::{Body, Caller, Query, Unawaited};
+use crate::failure::Reply;
 
-/// Making it takes each declaration's schema, and each opening of the designer waits for it.
-static PALETTE: OnceLock<Value> = OnceLock::new();
+pub(super) fn router() -> ApiRouter {
+    ApiRouter::new()
+        .routes(routes!(get_palette))
+        .routes(routes!(open_document))
+        .routes(routes!(inspect_document))
+        .routes(routes!(compare_unsaved))
+        .routes(routes!(preview_step))
+        .routes(routes!(test_document_connection))
+        .routes(routes!(list_document_tables))
+        .routes(routes!(describe_table))
+        .routes(routes!(plan_copy))
+        .routes(routes!(run_statements))
+}
 
-/// A question about a document that has not been saved.
-#[derive(Deserialize, JsonSchema)]
-struct About<T> {
+#[derive(Deserialize, ToSchema)]
+struct PreviewRequest {
     #[serde(flatten)]
     unsaved: Unsaved,
     #[serde(flatten)]
-    question: T,
+    sampling: Sampling,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Connection {
+#[derive(Deserialize, ToSchema)]
+struct ConnectionRequest {
+    #[serde(flatten)]
+    unsaved: Unsaved,
     /// A shared connection's name, or that of one in the document.
     connection: String,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Table {
+#[derive(Deserialize, ToSchema)]
+struct TableRequest {
+    #[serde(flatten)]
+    unsaved: Unsaved,
+    /// A shared connection's name, or that of one in the document.
     connection: String,
     #[serde(flatten)]
     table: TableQuestion,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Script {
+#[derive(Deserialize, ToSchema)]
+struct CopyRequest {
+    #[serde(flatten)]
+    unsaved: Unsaved,
+    #[serde(flatten)]
+    copy: CopyQuestion,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct ScriptRequest {
+    #[serde(flatten)]
+    unsaved: Unsaved,
+    /// A shared connection's name, or that of one in the document.
     connection: String,
     sql: String,
 }
 
-super::routes! {
-    GET "/designer/palette" "Every type of step and entry, with its options" (call, _: Nothing) =>
-        PALETTE.get_or_init(|| palette(call.engine().catalog())).clone();
-    GET "/designer/document" "A job or transformation as a tree" (call, file: Named) =>
-        json!(call.open_document(&file.path).await?);
-    POST "/designer/inspect" "Each step's fields, and the problems" (call, unsaved: Unsaved) =>
-        json!(call.inspect(unsaved, &call.unawaited).await?);
-    POST "/designer/diff" "What saving would change in the latest version" (call, unsaved: Unsaved) =>
-        json!(call.compare_unsaved(unsaved).await?);
-    POST "/designer/preview" "A step's first rows, with nothing written" (call, about: About<Sampling>) =>
-        json!(call.preview_step(about.unsaved, about.question, &call.unawaited).await?);
-    POST "/designer/test" "Open a document's connection" (call, about: About<Connection>) =>
-        json!(call.test_for(about.unsaved, &about.question.connection).await?);
-    POST "/designer/tables" "A connection's tables and views" (call, about: About<Connection>) =>
-        json!({ "tables": call.tables_for(about.unsaved, &about.question.connection).await? });
-    POST "/designer/table" "A table's columns, and the SQL that fits it to some fields" (call, about: About<Table>) =>
-        json!(call.table_for(about.unsaved, &about.question.connection, about.question.table).await?);
-    POST "/designer/copy" "The SQL that copies a table to another connection" (call, about: About<CopyQuestion>) =>
-        json!(call.plan_copy(about.unsaved, about.question).await?);
-    POST "/designer/sql" "Run statements on a connection" (call, about: About<Script>) =>
-        call.execute_for(about.unsaved, &about.question.connection, about.question.sql).await?;
+/// Every type of step and entry, with its options
+#[utoipa::path(get, path = "/designer/palette", responses((status = OK, body = Value)))]
+async fn get_palette(Caller(designer): Caller<Designer>) -> Reply<Json<Value>> {
+    Ok(Json(designer.palette()))
+}
+
+/// A job or transformation as a tree
+#[utoipa::path(get, path = "/designer/document", params(Named), responses((status = OK, body = Opened)))]
+async fn open_document(Caller(designer): Caller<Designer>, Query(file): Query<Named>) -> Reply<Json<Opened>> {
+    Ok(Json(designer.open_document(&file.path).await?))
+}
+
+/// Each step's fields, and the problems
+#[utoipa::path(post, path = "/designer/inspect", request_body = Unsaved, responses((status = OK, body = Inspection)))]
+async fn inspect_document(
+    Caller(designer): Caller<Designer>,
+    Extension(Unawaited(unawaited)): Extension<Unawaited>,
+    Body(unsaved): Body<Unsaved>,
+) -> Reply<Json<Inspection>> {
+    Ok(Json(designer.inspect(unsaved, &unawaited).await?))
+}
+
+/// What saving would change in the latest version
+#[utoipa::path(post, path = "/designer/diff", request_body = Unsaved, responses((status = OK, body = Comparison)))]
+async fn compare_unsaved(Caller(designer): Caller<Designer>, Body(unsaved): Body<Unsaved>) -> Reply<Json<Comparison>> {
+    Ok(Json(designer.compare_unsaved(unsaved).await?))
+}
+
+/// A step's first rows, with nothing written
+#[utoipa::path(
+    post,
+    path = "/designer/preview",
+    request_body = PreviewRequest,
+    responses((status = OK, body = Previewed))
+)]
+async fn preview_step(
+    Caller(designer): Caller<Designer>,
+    Extension(Unawaited(unawaited)): Extension<Unawaited>,
+    Body(request): Body<PreviewRequest>,
+) -> Reply<Json<Previewed>> {
+    Ok(Json(designer.preview_step(request.unsaved, request.sampling, &unawaited).await?))
+}
+
+/// Open a document's connection
+#[utoipa::path(
+    post,
+    path = "/designer/test",
+    request_body = ConnectionRequest,
+    responses((status = OK, body = ConnectionTest))
+)]
+async fn test_document_connection(
+    Caller(designer): Caller<Designer>,
+    Body(request): Body<ConnectionRequest>,
+) -> Reply<Json<ConnectionTest>> {
+    Ok(Json(designer.test_for(request.unsaved, &request.connection).await?))
+}
+
+/// A connection's tables and views
+#[utoipa::path(
+    post,
+    path = "/designer/tables",
+    request_body = ConnectionRequest,
+    responses((status = OK, body = TableList))
+)]
+async fn list_document_tables(
+    Caller(designer): Caller<Designer>,
+    Body(request): Body<ConnectionRequest>,
+) -> Reply<Json<TableList>> {
+    Ok(Json(TableList { tables: designer.tables_for(request.unsaved, &request.connection).await? }))
+}
+
+/// A table's columns, and the SQL that fits it to some fields
+#[utoipa::path(
+    post,
+    path = "/designer/table",
+    request_body = TableRequest,
+    responses((status = OK, body = TableFacts))
+)]
+async fn describe_table(
+    Caller(designer): Caller<Designer>,
+    Body(request): Body<TableRequest>,
+) -> Reply<Json<TableFacts>> {
+    Ok(Json(designer.table_for(request.unsaved, &request.connection, request.table).await?))
+}
+
+/// The SQL that copies a table to another connection
+#[utoipa::path(post, path = "/designer/copy", request_body = CopyRequest, responses((status = OK, body = Value)))]
+async fn plan_copy(Caller(designer): Caller<Designer>, Body(request): Body<CopyRequest>) -> Reply<Json<Value>> {
+    Ok(Json(serde_json::json!(designer.plan_copy(request.unsaved, request.copy).await?)))
+}
+
+/// Run statements on a connection
+#[utoipa::path(post, path = "/designer/sql", request_body = ScriptRequest, responses((status = OK, body = Done)))]
+async fn run_statements(Caller(designer): Caller<Designer>, Body(request): Body<ScriptRequest>) -> Reply<Json<Done>> {
+    designer.execute_for(request.unsaved, &request.connection, request.sql).await?;
+    Ok(Json(Done {}))
 }

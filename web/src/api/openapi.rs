@@ -1,101 +1,50 @@
-//! The OpenAPI document, made from the routes' own declarations.
+//! The OpenAPI document: the handlers' own entries, and what holds for all of them.
 
-use axum::http::Method;
-use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
-use serde_json::{Map, Value, json};
+use std::sync::LazyLock;
 
-use super::{all_routes, inputs::Credentials};
+use utoipa::openapi::extensions::ExtensionsBuilder;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, ResponseBuilder, Server};
 
-pub(crate) struct Operation {
-    pub method: Method,
-    pub path: &'static str,
-    pub summary: &'static str,
-    /// A JSON schema.
-    input: Value,
-}
+use super::{guarded, unguarded};
+use crate::failure::Refusal;
 
-impl Operation {
-    pub fn has_body(&self) -> bool {
-        matches!(self.method, Method::POST | Method::PUT)
-    }
+static DOCUMENT: LazyLock<OpenApi> = LazyLock::new(describe);
 
-    /// Each field's name, whether it is required, and its schema.
-    pub fn fields(&self) -> Vec<(&String, bool, &Value)> {
-        let is_required =
-            |name: &String| self.input["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
-        self.input["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, schema)| (name, is_required(name), schema))
-            .collect()
-    }
+/// The types that only a query or a refusal names. Those of bodies and replies are found from the handlers.
+#[derive(utoipa::OpenApi)]
+#[openapi(components(schemas(Refusal, samovar_server::jobs::JobState)))]
+struct OtherSchemas;
 
-    fn described(&self) -> Value {
-        let id = json!({ "name": "id", "in": "path", "required": true, "schema": { "type": "integer" } });
-        let in_query =
-            |(name, required, schema)| json!({ "name": name, "in": "query", "required": required, "schema": schema });
-        let query = self.fields().into_iter().filter(|_| !self.has_body()).map(in_query);
-        let mut operation = json!({
-            "summary": self.summary,
-            "tags": [self.path.split('/').nth(1)],
-            "parameters": self.path.contains("{id}").then_some(id).into_iter().chain(query).collect::<Vec<_>>(),
-            "responses": { "200": { "description": "Done" }, "default": { "$ref": "#/components/responses/Failure" } },
-        });
-        if self.has_body() && !self.fields().is_empty() {
-            let media_type = if self.path == "/files" { "multipart/form-data" } else { "application/json" };
-            operation["requestBody"] = json!({ "content": { media_type: { "schema": self.input } } });
+fn describe() -> OpenApi {
+    let mut document = guarded().merge(unguarded::router()).into_openapi();
+    document.merge(<OtherSchemas as utoipa::OpenApi>::openapi());
+    document.info = Info::new("Samovar", env!("CARGO_PKG_VERSION"));
+    document.security = Some(vec![SecurityRequirement::new("bearer", Vec::<String>::new())]);
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    let refusal = Content::new(Some(Ref::from_schema_name("Refusal")));
+    let failure = ResponseBuilder::new().description("The cause").content("application/json", refusal);
+    components.responses.insert("Failure".into(), failure.into());
+    for (path, item) in &mut document.paths.paths {
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
+            operation.tags = Some(path.split('/').skip(1).take(1).map(String::from).collect());
+            for response in operation.responses.responses.values_mut() {
+                if let RefOr::T(response) = response {
+                    response.description = "Done".into();
+                }
+            }
+            operation.responses.responses.insert("default".into(), Ref::from_response_name("Failure").into());
         }
-        if ["/login", "/openapi.json"].contains(&self.path) {
-            operation["security"] = json!([]);
-        }
-        operation
     }
+    let others: Vec<&str> =
+        crate::pages::routes().into_iter().chain(crate::outer_routes()).map(|(path, _)| path).collect();
+    document.extensions = Some(ExtensionsBuilder::new().add("x-other-routes", others).build());
+    document
 }
 
-fn generator() -> SchemaGenerator {
-    SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator()
-}
-
-pub(crate) fn operations() -> Vec<Operation> {
-    let text = json!({ "type": "string" });
-    let flag = json!({ "type": "boolean" });
-    let files =
-        json!({ "type": "array", "items": { "type": "string", "contentMediaType": "application/octet-stream" } });
-    let upload = json!({ "type": "object", "properties": { "files": files, "to": text, "message": text, "publish": flag, "replace": flag } });
-    let apart = [
-        (
-            Method::POST,
-            "/login",
-            "Log in for twelve hours; gives a token",
-            Credentials::json_schema(&mut generator()).into(),
-        ),
-        (Method::POST, "/files", "Upload files, zips or repository exports", upload),
-        (Method::GET, "/openapi.json", "This API, in OpenAPI", Value::Null),
-    ];
-    let declared =
-        all_routes().map(|route| (route.method, route.path, route.summary, (route.input)(&mut generator()).into()));
-    declared.chain(apart).map(|(method, path, summary, input)| Operation { method, path, summary, input }).collect()
-}
-
-pub(super) fn document(prefix: &str) -> Value {
-    let mut paths = Value::Object(Map::new());
-    for operation in operations() {
-        paths[operation.path][operation.method.as_str().to_lowercase()] = operation.described();
-    }
-    let failure = json!({ "type": "object", "properties": { "error": { "type": "string" } }, "required": ["error"] });
-    let others = crate::pages::routes().into_iter().chain(crate::outer_routes()).map(|(path, _)| path);
-    json!({
-        "openapi": "3.1.0",
-        "info": { "title": "Samovar", "version": env!("CARGO_PKG_VERSION") },
-        "servers": [{ "url": format!("{prefix}/api/v1") }],
-        "security": [{ "bearer": [] }],
-        "paths": paths,
-        "components": {
-            "securitySchemes": { "bearer": { "type": "http", "scheme": "bearer" } },
-            "responses": { "Failure": { "description": "The cause", "content": { "application/json": { "schema": failure } } } },
-        },
-        "x-other-routes": others.collect::<Vec<_>>(),
-    })
+pub(crate) fn document(prefix: &str) -> OpenApi {
+    let mut document = DOCUMENT.clone();
+    document.servers = Some(vec![Server::new(format!("{prefix}/api/v1"))]);
+    document
 }

@@ -1,10 +1,10 @@
 //! One's own password and tokens.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::accounts::{MIN_PASSWORD_LENGTH, Token};
+use samovar_server::subjects::OwnAccount;
 
-use super::{Ui, User, render};
+use super::{Caller, Ui, render};
 use crate::failure::Reply;
 
 #[derive(Template)]
@@ -15,6 +15,6 @@ struct AccountPage {
     min_length: usize,
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui) -> Reply {
-    render(AccountPage { ui, tokens: user.tokens().await?, min_length: MIN_PASSWORD_LENGTH })
+pub(super) async fn show(Caller(own_account): Caller<OwnAccount>, ui: Ui) -> Reply {
+    render(AccountPage { ui, tokens: own_account.tokens().await?, min_length: MIN_PASSWORD_LENGTH })
 }

@@ -1,13 +1,13 @@
 //! Users and grants, alert channels, the audit and the settings.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::Role;
 use samovar_server::accounts::{self, AuditFilter, Change, Grant, Ldap, OpenId, Source};
 use samovar_server::alerts::{Alert, Channel, ChannelKind, Event};
 use samovar_server::settings::{Pool, Settings};
+use samovar_server::subjects::{Accounts, Administration, Alerts, Audit};
 
-use super::{Editing, Query, Ui, User, or_empty, render};
+use super::{Caller, Editing, Query, Ui, or_empty, render};
 use crate::failure::Reply;
 
 #[derive(Template)]
@@ -25,9 +25,13 @@ impl UsersPage {
     }
 }
 
-pub(super) async fn users(Extension(user): User, ui: Ui, Query(Editing { edit }): Query<Editing>) -> Reply {
-    let users = if user.is_admin() { user.users().await? } else { Vec::new() };
-    render(UsersPage { ui, users, grants: user.grants().await?, edit })
+pub(super) async fn users(
+    Caller(accounts): Caller<Accounts>,
+    ui: Ui,
+    Query(Editing { edit }): Query<Editing>,
+) -> Reply {
+    let users = if ui.is_admin() { accounts.users().await? } else { Vec::new() };
+    render(UsersPage { ui, users, grants: accounts.grants().await?, edit })
 }
 
 #[derive(Template)]
@@ -63,8 +67,8 @@ impl AlertsPage {
     }
 }
 
-pub(super) async fn alerts(Extension(user): User, ui: Ui, Query(Editing { edit }): Query<Editing>) -> Reply {
-    render(AlertsPage { ui, channels: user.channels().await?, alerts: user.alerts().await?, edit })
+pub(super) async fn alerts(Caller(alerts): Caller<Alerts>, ui: Ui, Query(Editing { edit }): Query<Editing>) -> Reply {
+    render(AlertsPage { ui, channels: alerts.channels().await?, alerts: alerts.alerts().await?, edit })
 }
 
 #[derive(Template)]
@@ -75,8 +79,8 @@ struct AuditPage {
     changes: Vec<Change>,
 }
 
-pub(super) async fn audit(Extension(user): User, ui: Ui, Query(filter): Query<AuditFilter>) -> Reply {
-    render(AuditPage { ui, changes: user.audit(&filter).await?, filter })
+pub(super) async fn audit(Caller(audit): Caller<Audit>, ui: Ui, Query(filter): Query<AuditFilter>) -> Reply {
+    render(AuditPage { ui, changes: audit.changes(&filter).await?, filter })
 }
 
 #[derive(Template)]
@@ -98,8 +102,14 @@ impl SettingsPage {
     }
 }
 
-pub(super) async fn settings(Extension(user): User, ui: Ui, Query(Editing { edit }): Query<Editing>) -> Reply {
-    let (settings, pools, providers) = tokio::try_join!(user.settings(), user.pools(), user.providers())?;
+pub(super) async fn settings(
+    Caller(administration): Caller<Administration>,
+    Caller(accounts): Caller<Accounts>,
+    ui: Ui,
+    Query(Editing { edit }): Query<Editing>,
+) -> Reply {
+    let (settings, pools, providers) =
+        tokio::try_join!(administration.settings(), administration.pools(), accounts.providers())?;
     render(SettingsPage {
         ui,
         settings,
@@ -107,6 +117,6 @@ pub(super) async fn settings(Extension(user): User, ui: Ui, Query(Editing { edit
         edit,
         ldap: providers.ldap.unwrap_or_default(),
         openid: providers.openid.unwrap_or_default(),
-        exposures: user.exposures().await?,
+        exposures: administration.exposures().await?,
     })
 }

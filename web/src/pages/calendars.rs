@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
-use axum::{Extension, Form};
+use axum::Form;
 use jiff::civil::Date;
 use samovar_server::schedules::{Calendar, Days};
+use samovar_server::subjects::Calendars;
 
-use super::{Editing, Query, Ui, User, render};
+use super::{Caller, Editing, Query, Ui, render};
 use crate::api::inputs::CalendarDraft;
 use crate::failure::{Reply, explain};
 
@@ -19,8 +20,12 @@ struct CalendarsPage {
     edit: Option<String>,
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(Editing { edit }): Query<Editing>) -> Reply {
-    render(CalendarsPage { ui, calendars: user.calendars().await?, edit })
+pub(super) async fn list(
+    Caller(calendars): Caller<Calendars>,
+    ui: Ui,
+    Query(Editing { edit }): Query<Editing>,
+) -> Reply {
+    render(CalendarsPage { ui, calendars: calendars.calendars().await?, edit })
 }
 
 #[derive(Template)]
@@ -31,10 +36,10 @@ struct Preview {
     days: Option<Result<Days, String>>,
 }
 
-pub(super) async fn preview(Extension(user): User, ui: Ui, Form(draft): Form<CalendarDraft>) -> Reply {
+pub(super) async fn preview(Caller(calendars): Caller<Calendars>, ui: Ui, Form(draft): Form<CalendarDraft>) -> Reply {
     let days = match draft.text.trim() {
         "" => None,
-        _ => Some(user.preview_calendar(&draft.text).map_err(|error| explain(&error, ui.language))),
+        _ => Some(calendars.preview_calendar(&draft.text).map_err(|error| explain(&error, ui.language))),
     };
     render(Preview { ui, days })
 }

@@ -1,12 +1,12 @@
 //! Shared connections and their tables.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::repository::{ConnectionSettings, Preview, SharedKind, SharedObject, TableName};
+use samovar_server::subjects::SharedObjects;
 use serde::Deserialize;
 
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::api::inputs::AnyPath;
 use crate::failure::Reply;
 
@@ -63,8 +63,8 @@ impl ConnectionsPage {
     }
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(edit): Query<AnyPath>) -> Reply {
-    render(ConnectionsPage { ui, objects: user.shared_objects().await?, edit: edit.path })
+pub(super) async fn list(Caller(shared_objects): Caller<SharedObjects>, ui: Ui, Query(edit): Query<AnyPath>) -> Reply {
+    render(ConnectionsPage { ui, objects: shared_objects.shared_objects().await?, edit: edit.path })
 }
 
 #[derive(Deserialize)]
@@ -84,10 +84,10 @@ struct TablesPage {
     preview: Preview,
 }
 
-pub(super) async fn tables(Extension(user): User, ui: Ui, Query(at): Query<Browsing>) -> Reply {
+pub(super) async fn tables(Caller(shared_objects): Caller<SharedObjects>, ui: Ui, Query(at): Query<Browsing>) -> Reply {
     let preview = match &at.table {
-        Some(table) => user.preview(&at.path, &at.schema, table).await?,
+        Some(table) => shared_objects.preview(&at.path, &at.schema, table).await?,
         None => Preview::default(),
     };
-    render(TablesPage { ui, tables: user.tables(&at.path).await?, preview, at })
+    render(TablesPage { ui, tables: shared_objects.tables(&at.path).await?, preview, at })
 }

@@ -1,12 +1,11 @@
 //! The designer's page: a frame that its script fills.
 
 use askama::Template;
-use axum::Extension;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::IntoResponse;
-use samovar_server::{RepoPath, Role};
+use samovar_server::{RepoPath, Role, Session};
 
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::POLICY;
 use crate::api::inputs::AnyPath;
 use crate::failure::Reply;
@@ -19,8 +18,10 @@ struct DesignerPage {
     path: RepoPath,
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui, Query(at): Query<AnyPath>) -> Reply {
-    at.path.iter().try_for_each(|path| user.require(Role::Viewer, path))?;
+pub(super) async fn show(Caller(session): Caller<Session>, ui: Ui, Query(at): Query<AnyPath>) -> Reply {
+    if let Some(path) = &at.path {
+        session.require(Role::Viewer, path)?;
+    }
     let page = render(DesignerPage { ui, path: at.path.unwrap_or_else(RepoPath::root) })?;
     // X6 and CodeMirror add style elements of their own.
     let policy = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'");

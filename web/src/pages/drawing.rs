@@ -85,7 +85,9 @@ fn shortened(name: &str) -> String {
 
 fn shape(node: &Node, (x, y): (f64, f64)) -> Shape {
     let icon = ICONS.iter().find(|(word, _)| node.kind.to_lowercase().contains(word)).map_or("step", |(_, icon)| icon);
-    let (name, kind, tone) = (node.name.clone(), node.kind.clone(), node.change.map_or("", |change| change.as_str()));
+    let name = node.name.clone();
+    let kind = node.kind.clone();
+    let tone = node.change.map_or("", |change| change.as_str());
     Shape {
         x,
         y,
@@ -118,8 +120,10 @@ impl Drawing {
         let boxes: Vec<Shape> =
             graph.nodes.iter().zip(places.iter().map(placed)).map(|(node, at)| shape(node, at)).collect();
         let arrow = |hop: &samovar_server::repository::Hop| {
-            let (from, to) = (&boxes[hop.from], &boxes[hop.to]);
-            let (across, down) = (to.x - from.x, to.y - from.y);
+            let from = &boxes[hop.from];
+            let to = &boxes[hop.to];
+            let across = to.x - from.x;
+            let down = to.y - from.y;
             let transform = format!(
                 "translate({} {}) rotate({:.1}) translate({CLEARANCE})",
                 from.x,

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::jobs::{Job, JobFilter, JobList, JobState, Skipped};
 use samovar_server::repository::{Description, Kind};
 use samovar_server::runs::Target;
 use samovar_server::settings::Pool;
+use samovar_server::subjects::{Administration, Jobs, Repository, Slaves};
 
 use super::drawing::Drawing;
-use super::{Query, Ui, User, has_target, or_empty, render, url_encoded};
+use super::{Caller, Query, Ui, has_target, or_empty, render, url_encoded};
 use crate::api::inputs::Named;
 use crate::failure::Reply;
 
@@ -34,13 +34,18 @@ impl JobsPage {
     }
 
     fn has_more(&self) -> bool {
-        (i64::from(self.filter.page) + 1) * i64::from(JobFilter::PAGE_SIZE) < self.list.total
+        (u64::from(self.filter.page) + 1) * u64::from(JobFilter::PAGE_SIZE) < self.list.total
     }
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(filter): Query<JobFilter>) -> Reply {
+pub(super) async fn list(
+    Caller(jobs): Caller<Jobs>,
+    Caller(repository): Caller<Repository>,
+    ui: Ui,
+    Query(filter): Query<JobFilter>,
+) -> Reply {
     let folder = filter.folder.clone().unwrap_or_else(RepoPath::root);
-    let (list, tags, mut folders) = tokio::try_join!(user.jobs(&filter), user.tags(), user.folders_in(&folder))?;
+    let (list, tags, mut folders) = tokio::try_join!(jobs.jobs(&filter), jobs.tags(), repository.folders_in(&folder))?;
     folders.extend(folder.ancestors().chain([folder]).filter(|folder| *folder != RepoPath::root()));
     render(JobsPage { ui, list, filter, tags, folders })
 }
@@ -57,13 +62,20 @@ struct JobPage {
     targets: Vec<Target>,
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui, Query(Named { path }): Query<Named>) -> Reply {
+pub(super) async fn show(
+    Caller(jobs): Caller<Jobs>,
+    Caller(repository): Caller<Repository>,
+    Caller(administration): Caller<Administration>,
+    Caller(slaves): Caller<Slaves>,
+    ui: Ui,
+    Query(Named { path }): Query<Named>,
+) -> Reply {
     let (job, about, used_by, pools, targets) = tokio::try_join!(
-        user.job(&path),
-        user.describe_published(&path),
-        user.used_by(&path),
-        user.pools(),
-        user.targets(&path)
+        jobs.job(&path),
+        repository.describe_published(&path),
+        repository.used_by(&path),
+        administration.pools(),
+        slaves.targets(&path)
     )?;
     render(JobPage { ui, job, drawing: Drawing::of(&about.graph), about, used_by, pools, targets })
 }

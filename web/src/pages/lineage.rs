@@ -1,12 +1,12 @@
 //! Who reads and writes a table or a file, and where its columns come from.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::lineage::{Flow, Lineage, PlaceKind};
+use samovar_server::subjects::LineageIndex;
 use serde::Deserialize;
 
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::failure::Reply;
 
 #[derive(Default, Deserialize)]
@@ -36,7 +36,7 @@ impl LineagePage {
     }
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui, Query(at): Query<Tracing>) -> Reply {
-    let (places, lineage) = tokio::try_join!(user.places(&at.q), user.lineage(&at.place, &at.column))?;
+pub(super) async fn show(Caller(lineage): Caller<LineageIndex>, ui: Ui, Query(at): Query<Tracing>) -> Reply {
+    let (places, lineage) = tokio::try_join!(lineage.places(&at.q), lineage.lineage(&at.place, &at.column))?;
     render(LineagePage { ui, at, places, lineage })
 }

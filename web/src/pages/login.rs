@@ -8,7 +8,7 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::get;
-use samovar_server::{Error, Server};
+use samovar_server::{Anonymous, Error};
 use serde::Deserialize;
 
 use super::{LOGIN_COOKIE, Query, Ui, cookie, render};
@@ -17,7 +17,7 @@ use crate::failure::{Failure, Reply};
 
 const ATTEMPT_COOKIE: &str = "samovar_openid";
 
-type App = State<Server>;
+type App = State<Anonymous>;
 type Client = ConnectInfo<SocketAddr>;
 
 pub(crate) fn routes() -> crate::Routes {
@@ -47,13 +47,17 @@ impl Onward {
     }
 }
 
-async fn form(State(server): App, ui: Ui) -> Reply {
-    render(LoginPage { ui, name: String::new(), failure: None, has_openid: server.has_openid().await })
+async fn form(State(anonymous): App, ui: Ui) -> Reply {
+    render(LoginPage { ui, name: String::new(), failure: None, has_openid: anonymous.has_openid().await })
 }
 
-async fn refuse(server: &Server, ui: Ui, name: String, failure: Failure) -> Reply {
-    let page =
-        LoginPage { failure: Some(failure.in_language(ui.language)), name, ui, has_openid: server.has_openid().await };
+async fn refuse(anonymous: &Anonymous, ui: Ui, name: String, failure: Failure) -> Reply {
+    let page = LoginPage {
+        failure: Some(failure.in_language(ui.language)),
+        name,
+        ui,
+        has_openid: anonymous.has_openid().await,
+    };
     Ok((failure.status(), render(page)).into_response())
 }
 
@@ -64,7 +68,7 @@ fn admit(ui: &Ui, token: &str, onward: &Onward) -> Reply {
 }
 
 async fn log_in(
-    State(server): App,
+    State(anonymous): App,
     ui: Ui,
     headers: HeaderMap,
     ConnectInfo(client): Client,
@@ -73,20 +77,20 @@ async fn log_in(
 ) -> Reply {
     // There is no token to send before a login, but a browser says where a form came from.
     if headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none") {
-        return refuse(&server, ui, user.name, Failure::Forged).await;
+        return refuse(&anonymous, ui, user.name, Failure::Forged).await;
     }
-    match server.log_in(&user.name, &user.password, client.ip()).await {
+    match anonymous.log_in(&user.name, &user.password, client.ip()).await {
         Ok(token) => admit(&ui, &token, &onward),
-        Err(error) => refuse(&server, ui, user.name, error.into()).await,
+        Err(error) => refuse(&anonymous, ui, user.name, error.into()).await,
     }
 }
 
-async fn leave(State(server): App, ui: Ui) -> Reply {
-    match server.begin_openid().await {
+async fn leave(State(anonymous): App, ui: Ui) -> Reply {
+    match anonymous.begin_openid().await {
         Ok((address, attempt)) => {
             Ok(([(header::SET_COOKIE, ui.cookie(ATTEMPT_COOKIE, &attempt))], Redirect::to(&address)).into_response())
         }
-        Err(error) => refuse(&server, ui, String::new(), error.into()).await,
+        Err(error) => refuse(&anonymous, ui, String::new(), error.into()).await,
     }
 }
 
@@ -99,7 +103,7 @@ struct Return {
 }
 
 async fn come_back(
-    State(server): App,
+    State(anonymous): App,
     ui: Ui,
     headers: HeaderMap,
     ConnectInfo(client): Client,
@@ -110,11 +114,11 @@ async fn come_back(
         Some(code) => {
             Err(Error::Provider(code.chars().filter(|c| c.is_ascii_lowercase() || *c == '_').take(40).collect()))
         }
-        None => server.finish_openid(attempt, &back.state, &back.code, client.ip()).await,
+        None => anonymous.finish_openid(attempt, &back.state, &back.code, client.ip()).await,
     };
     match token {
         Ok(token) => admit(&ui, &token, &Onward::default()),
-        Err(error) => refuse(&server, ui, String::new(), error.into()).await,
+        Err(error) => refuse(&anonymous, ui, String::new(), error.into()).await,
     }
 }
 

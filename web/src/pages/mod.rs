@@ -24,26 +24,24 @@ mod variables;
 mod warnings;
 
 use askama::Template;
-use axum::extract::{FromRequestParts, Request, State};
-use axum::http::{StatusCode, request::Parts};
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Extension, Router};
 use samovar_server::runs::Target;
-use samovar_server::{Error, Server, Session};
+use samovar_server::{Anonymous, Error, Session};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use crate::api::inputs::AnyPath;
+use crate::extract::{Caller, Query, from_query};
 use crate::failure::{Failure, Reply, failure_of, redact};
 use crate::files::UPLOAD_LIMIT;
 use crate::{Routes, router_of};
 pub(crate) use login::routes as login_routes;
 use ui::url_encoded;
 pub(crate) use ui::{Ui, cookie};
-
-type User = Extension<Session>;
 
 pub(crate) const LOGIN_COOKIE: &str = "samovar_login";
 
@@ -87,22 +85,11 @@ pub(crate) fn routes() -> Routes {
     ]
 }
 
-pub(crate) fn router(server: &Server) -> Router<Server> {
+pub(crate) fn router(anonymous: &Anonymous) -> Router<Anonymous> {
     router_of(routes())
         .fallback(async || Failure::NoRoute)
         .layer(middleware::from_fn(show_failures))
-        .layer(middleware::from_fn_with_state(server.clone(), require_login))
-}
-
-/// A page's query, read as the API reads one.
-struct Query<T>(T);
-
-impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
-    type Rejection = Failure;
-
-    async fn from_request_parts(request: &mut Parts, _: &S) -> Reply<Self> {
-        crate::api::from_query(request.uri.query().unwrap_or_default()).map(Self)
-    }
+        .layer(middleware::from_fn_with_state(anonymous.clone(), require_login))
 }
 
 /// The name of what the page's form is changing; without it the form adds.
@@ -111,8 +98,8 @@ struct Editing {
     edit: Option<String>,
 }
 
-async fn require_login(State(server): State<Server>, ui: Ui, mut request: Request, next: Next) -> Response {
-    let session = match server.authenticate(cookie(request.headers(), LOGIN_COOKIE).unwrap_or_default()).await {
+async fn require_login(State(anonymous): State<Anonymous>, ui: Ui, mut request: Request, next: Next) -> Response {
+    let session = match anonymous.authenticate(cookie(request.headers(), LOGIN_COOKIE).unwrap_or_default()).await {
         Ok(session) => session,
         Err(Error::NotLoggedIn) if ui.is_htmx => return [("hx-refresh", "true")].into_response(),
         Err(Error::NotLoggedIn) => {
@@ -136,8 +123,8 @@ struct FailurePage {
     message: String,
 }
 
-async fn show_failures(Extension(user): User, ui: Ui, request: Request, next: Next) -> Response {
-    let query = crate::api::from_query::<AnyPath>(request.uri().query().unwrap_or_default());
+async fn show_failures(Caller(user): Caller<Session>, ui: Ui, request: Request, next: Next) -> Response {
+    let query = from_query::<AnyPath>(request.uri().query().unwrap_or_default());
     let typed = Vec::from_iter(query.ok().and_then(|query| query.path));
     let mut response = next.run(request).await;
     let Some(failure) = failure_of(&mut response).await else { return response };

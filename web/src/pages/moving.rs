@@ -1,13 +1,13 @@
 //! Importing a Kettle repository, and the readiness report.
 
 use askama::Template;
-use axum::Extension;
-use samovar_server::moving::{Embedded, Followed, KettleRequest, Moved, Readiness};
+use samovar_server::moving::{Embedded, Followed, KettleImported, KettleRequest, Readiness};
+use samovar_server::subjects::Onboarding;
 use samovar_server::{Error, RepoPath};
 
-use super::{Query, Ui, User, render};
-use crate::api::from_query;
+use super::{Caller, Query, Ui, render};
 use crate::api::inputs::{AnyPath, Folder};
+use crate::extract::from_query;
 use crate::failure::{Reply, explain};
 
 #[derive(Template)]
@@ -19,10 +19,14 @@ struct ImportPage {
     embedded: Option<(RepoPath, Embedded)>,
 }
 
-pub(super) async fn import_form(Extension(user): User, ui: Ui, Query(folder): Query<AnyPath>) -> Reply {
-    let followed = user.followed().await?;
+pub(super) async fn import_form(
+    Caller(onboarding): Caller<Onboarding>,
+    ui: Ui,
+    Query(folder): Query<AnyPath>,
+) -> Reply {
+    let followed = onboarding.followed().await?;
     let embedded = match folder.path {
-        Some(path) => Some((path.clone(), user.embedded_connections(&path).await?)),
+        Some(path) => Some((path.clone(), onboarding.embedded_connections(&path).await?)),
         None => None,
     };
     render(ImportPage { ui, followed, embedded })
@@ -32,21 +36,22 @@ pub(super) async fn import_form(Extension(user): User, ui: Ui, Query(folder): Qu
 #[template(path = "imported.html")]
 struct Imported {
     ui: Ui,
-    moved: Moved,
+    moved: KettleImported,
     refused: Vec<String>,
 }
 
 impl Imported {
     fn counts(&self) -> String {
-        let (changed, unchanged) = (self.moved.saved.len(), self.moved.unchanged.len());
+        let changed = self.moved.saved.len();
+        let unchanged = self.moved.unchanged.len();
         self.ui.language.say("kettle-imported", &[("changed", &changed), ("unchanged", &unchanged)])
     }
 }
 
-pub(super) async fn import(Extension(user): User, ui: Ui, form: String) -> Reply {
+pub(super) async fn import(Caller(onboarding): Caller<Onboarding>, ui: Ui, form: String) -> Reply {
     let request: KettleRequest = from_query(&form)?;
     // It goes on to its end although the page is left.
-    let moved = tokio::spawn(async move { user.import_kettle(request).await }).await;
+    let moved = tokio::spawn(async move { onboarding.import_kettle(request).await }).await;
     let moved = moved.map_err(|panic| Error::Internal(panic.to_string()))??;
     let refused = moved.refused.iter().map(|error| explain(error, ui.language)).collect();
     render(Imported { ui, moved, refused })
@@ -66,8 +71,12 @@ impl ReadinessPage {
     }
 }
 
-pub(super) async fn readiness(Extension(user): User, ui: Ui, Query(Folder { path }): Query<Folder>) -> Reply {
-    let mut report = user.readiness(&path).await?;
+pub(super) async fn readiness(
+    Caller(onboarding): Caller<Onboarding>,
+    ui: Ui,
+    Query(Folder { path }): Query<Folder>,
+) -> Reply {
+    let mut report = onboarding.readiness(&path).await?;
     report.jobs.sort_by_key(|job| job.ready);
     render(ReadinessPage { ui, folder: path, report })
 }

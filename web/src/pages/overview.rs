@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::Time;
 use samovar_server::overview::{Hour, Overview};
 use samovar_server::runs::Run;
+use samovar_server::subjects::Dashboard;
 
 use super::drawing::Bar;
-use super::{Ui, User, render};
+use super::{Caller, Ui, render};
 use crate::failure::Reply;
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -63,8 +63,9 @@ impl OverviewPage {
     }
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui) -> Reply {
-    let (overview, now) = (user.overview().await?, Time::now());
+pub(super) async fn show(Caller(dashboard): Caller<Dashboard>, ui: Ui) -> Reply {
+    let overview = dashboard.overview().await?;
+    let now = Time::now();
     let first = overview.timeline.iter().flatten().filter_map(|run| run.started_at).min().unwrap_or(now);
     let span = now.since(first).clamp(SHORTEST_TIMELINE, DAY);
     render(OverviewPage { ui, overview, from: now.minus(span), span })

@@ -1,14 +1,14 @@
 //! The repository's tree, one file with its history, the bin and the sync.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::repository::{Bin, Comparison, FileText, Hit, Listing, Stored, Version};
+use samovar_server::subjects::{Repository, Transfer};
 use samovar_server::transfer::{Difference, Drift};
 use serde::Deserialize;
 
 use super::drawing::Drawing;
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::api::inputs::{AnyPath, Download};
 use crate::failure::Reply;
 use crate::files;
@@ -42,8 +42,8 @@ fn trail(path: &RepoPath) -> Vec<RepoPath> {
     folders.into_iter().rev().collect()
 }
 
-pub(super) async fn folder(Extension(user): User, ui: Ui, Query(at): Query<Browsing>) -> Reply {
-    let (mut listing, hits) = tokio::try_join!(user.list(&at.path), user.search(&at.q))?;
+pub(super) async fn folder(Caller(repository): Caller<Repository>, ui: Ui, Query(at): Query<Browsing>) -> Reply {
+    let (mut listing, hits) = tokio::try_join!(repository.list(&at.path), repository.search(&at.q))?;
     listing.files.drain(..listing.files.len().min(usize::from(at.page) * FILES_IN_A_PAGE));
     let has_more = listing.files.len() > FILES_IN_A_PAGE;
     listing.files.truncate(FILES_IN_A_PAGE);
@@ -73,15 +73,16 @@ struct FilePage {
 
 /// Shows what the latest version changed, unless two are chosen.
 pub(super) async fn file(
-    Extension(user): User,
+    Caller(repository): Caller<Repository>,
     ui: Ui,
     Query(Comparing { path, from, to }): Query<Comparing>,
 ) -> Reply {
-    let (file, versions, used_by) = tokio::try_join!(user.document(&path), user.versions(&path), user.used_by(&path))?;
+    let (file, versions, used_by) =
+        tokio::try_join!(repository.document(&path), repository.versions(&path), repository.used_by(&path))?;
     let to = to.unwrap_or(file.latest_version);
     let from = from.unwrap_or(to.max(2) - 1);
-    let comparison = user.compare(&path, from, to).await?;
-    let text = user.text(&path, file.latest_version).await?;
+    let comparison = repository.compare_versions(&path, from, to).await?;
+    let text = repository.text(&path, file.latest_version).await?;
     render(FilePage {
         ui,
         file,
@@ -95,12 +96,12 @@ pub(super) async fn file(
     })
 }
 
-pub(super) async fn download(Extension(user): User, Query(file): Query<Download>) -> Reply {
-    Ok(files::download(&user, file).await?)
+pub(super) async fn download(Caller(repository): Caller<Repository>, Query(file): Query<Download>) -> Reply {
+    Ok(files::download(&repository, file).await?)
 }
 
-pub(super) async fn download_zip(Extension(user): User, Query(folder): Query<Download>) -> Reply {
-    Ok(files::download_zip(&user, folder).await?)
+pub(super) async fn download_zip(Caller(transfer): Caller<Transfer>, Query(folder): Query<Download>) -> Reply {
+    Ok(files::download_zip(&transfer, folder).await?)
 }
 
 #[derive(Template)]
@@ -110,8 +111,8 @@ struct BinPage {
     bin: Bin,
 }
 
-pub(super) async fn bin(Extension(user): User, ui: Ui) -> Reply {
-    render(BinPage { ui, bin: user.bin().await? })
+pub(super) async fn bin(Caller(repository): Caller<Repository>, ui: Ui) -> Reply {
+    render(BinPage { ui, bin: repository.bin().await? })
 }
 
 #[derive(Template)]
@@ -122,10 +123,10 @@ struct SyncPage {
     shown: Option<(RepoPath, Comparison)>,
 }
 
-pub(super) async fn sync(Extension(user): User, ui: Ui, Query(file): Query<AnyPath>) -> Reply {
+pub(super) async fn sync(Caller(transfer): Caller<Transfer>, ui: Ui, Query(file): Query<AnyPath>) -> Reply {
     let shown = match file.path {
-        Some(path) => Some((path.clone(), user.compare_with_disk(&path).await?)),
+        Some(path) => Some((path.clone(), transfer.compare_with_disk(&path).await?)),
         None => None,
     };
-    render(SyncPage { ui, differences: user.differences().await?, shown })
+    render(SyncPage { ui, differences: transfer.differences().await?, shown })
 }

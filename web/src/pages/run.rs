@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use askama::Template;
-use axum::Extension;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use jiff::tz::TimeZone;
 use samovar_server::jobs::Rules;
 use samovar_server::runs::{Details, EntryProgress, Log, Progress, ResumePoint, Run, Status, StepProgress};
+use samovar_server::subjects::{Jobs, Runs};
 use samovar_server::{Error, RepoPath, Role, Time};
 use serde::Deserialize;
 
 use super::drawing::{Bar, Drawing};
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::api::inputs::LogPlace;
 use crate::failure::Reply;
 use crate::files::attachment;
@@ -112,13 +112,15 @@ impl RunPage {
         for shape in &mut boxes {
             if let Some(step) = self.steps().into_iter().find(|step| step.name == shape.name) {
                 let rows = self.ui.with("rows", self.ui.count(step.written.max(step.output).max(step.read)));
-                (shape.tone, shape.note) = (step.status.as_str(), rows);
+                shape.tone = step.status.as_str();
+                shape.note = rows;
                 shape.mark = if self.is_slowest(step) { self.ui.t("slowest") } else { String::new() };
             }
             let is_its =
                 |entry: &&EntryProgress| (entry.part, &entry.name, entry.copy) == (self.part, &shape.name, shape.copy);
             if let Some(entry) = self.progress.entries.iter().rfind(is_its) {
-                (shape.tone, shape.note) = (entry.status.as_str(), self.ui.milliseconds(&entry.milliseconds));
+                shape.tone = entry.status.as_str();
+                shape.note = self.ui.milliseconds(&entry.milliseconds);
             }
         }
         self.drawing.boxes = boxes;
@@ -135,16 +137,22 @@ fn most_telling(progress: &Progress) -> usize {
     step.filter(|step| step.errors > 0 || !job_failed).map_or(0, |step| step.part)
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui, Path(id): Path<i64>, Query(choice): Query<Choice>) -> Reply {
-    let (run, path) = user.run_for(Role::Viewer, id).await?;
-    let (progress, details, rules) = tokio::try_join!(user.progress(id), user.details(id), user.rules(&path))?;
+pub(super) async fn show(
+    Caller(runs): Caller<Runs>,
+    Caller(jobs): Caller<Jobs>,
+    ui: Ui,
+    Path(id): Path<i64>,
+    Query(choice): Query<Choice>,
+) -> Reply {
+    let (run, path) = runs.run_for(Role::Viewer, id).await?;
+    let (progress, details, rules) = tokio::try_join!(runs.progress(id), runs.details(id), jobs.rules(&path))?;
     let part = choice.part.filter(|part| *part < progress.parts.len()).unwrap_or_else(|| most_telling(&progress));
     let graph = match progress.parts.get(part).map_or(Some(&run.path), |part| part.path.as_ref()) {
-        Some(path) => user.graph_in(&run, path).await?,
+        Some(path) => runs.graph_in(&run, path).await?,
         None => Default::default(),
     };
-    let resume_points = user.resume_points(id).await?;
-    let successor = user.successor(&run).await?;
+    let resume_points = runs.resume_points(id).await?;
+    let successor = runs.successor(&run).await?;
     let drawing = Drawing::of(&graph);
     let page = RunPage { ui, run, path, rules, progress, details, resume_points, successor, part, drawing };
     let is_last_look = page.ui.is_htmx && !page.may_change();
@@ -168,18 +176,18 @@ impl LogLines {
 }
 
 pub(super) async fn more_log(
-    Extension(user): User,
+    Caller(runs): Caller<Runs>,
     ui: Ui,
     Path(id): Path<i64>,
     Query(place): Query<LogPlace>,
 ) -> Reply {
     // The log comes first: once it has a line, the run has its zone.
-    let log = user.log(id, place.from).await?;
-    render(LogLines { ui, id, log, zone: log_zone(&user.run(id).await?) })
+    let log = runs.log(id, place.from).await?;
+    render(LogLines { ui, id, log, zone: log_zone(&runs.run(id).await?) })
 }
 
-pub(super) async fn download_log(Extension(user): User, Path(id): Path<i64>) -> Reply {
-    Ok(attachment(&format!("run-{id}.log"), user.log(id, 0).await?.text.into()))
+pub(super) async fn download_log(Caller(runs): Caller<Runs>, Path(id): Path<i64>) -> Reply {
+    Ok(attachment(&format!("run-{id}.log"), runs.log(id, 0).await?.text.into()))
 }
 
 /// A spreadsheet would run a cell that begins like a formula, so such a cell gets an apostrophe, unless it is a number.
@@ -190,12 +198,12 @@ fn csv_cell(text: &str) -> String {
 }
 
 pub(super) async fn download_rejected(
-    Extension(user): User,
+    Caller(runs): Caller<Runs>,
     ui: Ui,
     Path(id): Path<i64>,
     Query(choice): Query<Choice>,
 ) -> Reply {
-    let rejected = user.details(id).await?.rejected.into_iter().nth(choice.part.unwrap_or(0));
+    let rejected = runs.details(id).await?.rejected.into_iter().nth(choice.part.unwrap_or(0));
     let rejected = rejected.ok_or_else(|| Error::Missing(ui.t("rejected-rows")))?;
     let line = |cells: Vec<&str>| cells.into_iter().map(csv_cell).collect::<Vec<_>>().join(",") + "\r\n";
     let header =

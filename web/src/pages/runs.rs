@@ -1,10 +1,10 @@
 //! The list of runs.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::runs::{Run, RunFilter, Status};
+use samovar_server::subjects::Runs;
 
-use super::{Query, Ui, User, or_empty, render, url_encoded};
+use super::{Caller, Query, Ui, or_empty, render, url_encoded};
 use crate::failure::Reply;
 
 const RUNS_IN_A_PAGE: u32 = 50;
@@ -42,7 +42,7 @@ impl RunsPage {
     }
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(filter): Query<RunFilter>) -> Reply {
+pub(super) async fn list(Caller(runs): Caller<Runs>, ui: Ui, Query(filter): Query<RunFilter>) -> Reply {
     let filter = RunFilter { limit: Some(RUNS_IN_A_PAGE), ..filter };
-    render(RunsPage { ui, runs: user.runs(&filter).await?, filter })
+    render(RunsPage { ui, runs: runs.runs(&filter).await?, filter })
 }

@@ -1,15 +1,15 @@
 //! The list of schedules, and the form for one with its ledger and backfill.
 
 use askama::Template;
-use axum::Extension;
 use axum::extract::Path;
 use samovar_server::repository::Parameter;
 use samovar_server::runs::Target;
 use samovar_server::schedules::{Backfill, Calendar, Fire, Gap, Missed, NewSchedule, Overlap, Schedule};
+use samovar_server::subjects::Schedules;
 use samovar_server::{RepoPath, Session, Time};
 use serde::Deserialize;
 
-use super::{Query, Ui, User, has_target, or_empty, render};
+use super::{Caller, Query, Ui, has_target, or_empty, render};
 use crate::api::inputs::Named;
 use crate::failure::{Reply, explain};
 
@@ -31,9 +31,9 @@ struct SchedulesPage {
     has_more: bool,
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(search): Query<Search>) -> Reply {
-    let size = PAGE_SIZE as i64;
-    let mut schedules = user.find_schedules(&search.q, i64::from(search.page) * size, size + 1).await?;
+pub(super) async fn list(Caller(schedules): Caller<Schedules>, ui: Ui, Query(search): Query<Search>) -> Reply {
+    let size = PAGE_SIZE as u64;
+    let mut schedules = schedules.find_schedules(&search.q, u64::from(search.page) * size, size + 1).await?;
     let has_more = schedules.len() > PAGE_SIZE;
     schedules.truncate(PAGE_SIZE);
     render(SchedulesPage { ui, search, schedules, has_more })
@@ -87,20 +87,26 @@ impl SchedulePage {
     }
 }
 
-async fn page(user: &Session, ui: Ui, path: RepoPath, schedule: Option<Schedule>, history: History) -> Reply {
-    let (about, calendars, targets) =
-        tokio::try_join!(user.describe_published(&path), user.calendars(), user.targets(&path))?;
-    render(SchedulePage { ui, path, schedule, parameters: about.parameters, calendars, history, targets })
+async fn page(session: &Session, ui: Ui, path: RepoPath, schedule: Option<Schedule>, history: History) -> Reply {
+    let parameters = session.repository().describe_published(&path).await?.parameters;
+    let calendars = session.calendars().calendars().await?;
+    let targets = session.slaves().targets(&path).await?;
+    render(SchedulePage { ui, path, schedule, parameters, calendars, history, targets })
 }
 
-pub(super) async fn new(Extension(user): User, ui: Ui, Query(job): Query<Named>) -> Reply {
-    page(&user, ui, job.path, None, History::default()).await
+pub(super) async fn new(Caller(session): Caller<Session>, ui: Ui, Query(job): Query<Named>) -> Reply {
+    page(&session, ui, job.path, None, History::default()).await
 }
 
-pub(super) async fn show(Extension(user): User, ui: Ui, Path(id): Path<i64>) -> Reply {
-    let (schedule, fires, gaps, backfills) =
-        tokio::try_join!(user.schedule(id), user.fires(id, 100), user.gaps(Some(id)), user.backfills(id))?;
-    page(&user, ui, schedule.path.clone(), Some(schedule), History { fires, gaps, backfills }).await
+pub(super) async fn show(Caller(session): Caller<Session>, ui: Ui, Path(id): Path<i64>) -> Reply {
+    let schedules = session.schedules();
+    let (schedule, fires, gaps, backfills) = tokio::try_join!(
+        schedules.schedule(id),
+        schedules.fires(id, 100),
+        schedules.gaps(Some(id)),
+        schedules.backfills(id)
+    )?;
+    page(&session, ui, schedule.path.clone(), Some(schedule), History { fires, gaps, backfills }).await
 }
 
 #[derive(Template)]
@@ -111,9 +117,9 @@ struct Preview {
     fires: Result<Vec<Time>, String>,
 }
 
-pub(super) async fn preview(Extension(user): User, ui: Ui, Query(new): Query<NewSchedule>) -> Reply {
+pub(super) async fn preview(Caller(schedules): Caller<Schedules>, ui: Ui, Query(new): Query<NewSchedule>) -> Reply {
     let is_blank = new.cron.is_none() && new.every_seconds.is_none();
-    let fires = if is_blank { Ok(Vec::new()) } else { user.preview_schedule(&new).await };
+    let fires = if is_blank { Ok(Vec::new()) } else { schedules.preview_schedule(&new).await };
     let cron = new.cron.filter(|_| fires.is_ok());
     let words = cron.map(|cron| ui.cron_in_words(&cron, new.calendar.as_deref())).unwrap_or_default();
     render(Preview { fires: fires.map_err(|error| explain(&error, ui.language)), words, ui })

@@ -1,11 +1,11 @@
 //! The slave servers, with their state, load and runs.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::slaves::{Check, Slave};
+use samovar_server::subjects::Slaves;
 
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::api::inputs::AnyPath;
 use crate::failure::Reply;
 
@@ -33,8 +33,8 @@ impl SlavesPage {
     }
 
     fn load(&self, check: &Check) -> String {
-        let (average, free) =
-            (format!("{:.1}", check.load_average), format!("{:.1}", check.free_bytes as f64 / f64::from(1 << 30)));
+        let average = format!("{:.1}", check.load_average);
+        let free = format!("{:.1}", check.free_bytes as f64 / f64::from(1 << 30));
         self.ui.language.say(
             "slave-load",
             &[("runs", &check.runs), ("cores", &check.cores), ("average", &average), ("free", &free)],
@@ -42,7 +42,7 @@ impl SlavesPage {
     }
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(edit): Query<AnyPath>) -> Reply {
-    let networks = if user.is_admin() { Some(user.trusted_networks().await?.networks.join(", ")) } else { None };
-    render(SlavesPage { ui, slaves: user.slaves().await?, edit: edit.path, networks })
+pub(super) async fn list(Caller(slaves): Caller<Slaves>, ui: Ui, Query(edit): Query<AnyPath>) -> Reply {
+    let networks = if ui.is_admin() { Some(slaves.trusted_networks().await?.networks.join(", ")) } else { None };
+    render(SlavesPage { ui, slaves: slaves.slaves().await?, edit: edit.path, networks })
 }

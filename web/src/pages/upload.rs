@@ -1,11 +1,11 @@
 //! Uploading files to the repository.
 
 use askama::Template;
-use axum::Extension;
 use axum::extract::Request;
+use samovar_server::Session;
 use samovar_server::transfer::{Saved, limits};
 
-use super::{Query, Ui, User, or_empty, render};
+use super::{Caller, Query, Ui, or_empty, render};
 use crate::api::inputs::AnyPath;
 use crate::failure::{Reply, explain};
 use crate::files::Upload;
@@ -39,8 +39,8 @@ struct Uploaded {
     variables: Vec<String>,
 }
 
-pub(super) async fn save(Extension(user): User, ui: Ui, request: Request) -> Reply {
-    let imported = Upload::save(request, &user).await?;
+pub(super) async fn save(Caller(session): Caller<Session>, ui: Ui, request: Request) -> Reply {
+    let imported = Upload::save(request, &session).await?;
     let refused = imported.refused.iter().map(|error| explain(error, ui.language)).collect();
     render(Uploaded { ui, saved: imported.saved, refused, variables: imported.variables })
 }

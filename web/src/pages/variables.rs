@@ -1,12 +1,12 @@
 //! The folders' variables.
 
 use askama::Template;
-use axum::Extension;
 use samovar_server::RepoPath;
 use samovar_server::settings::Variable;
+use samovar_server::subjects::FolderVariables;
 use serde::Deserialize;
 
-use super::{Query, Ui, User, render};
+use super::{Caller, Query, Ui, render};
 use crate::failure::Reply;
 
 /// The variable that the form is changing; without it the form adds.
@@ -24,8 +24,12 @@ struct VariablesPage {
     edited: Option<Variable>,
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui, Query(Editing { folder, edit }): Query<Editing>) -> Reply {
-    let variables = user.variables().await?;
+pub(super) async fn list(
+    Caller(variables): Caller<FolderVariables>,
+    ui: Ui,
+    Query(Editing { folder, edit }): Query<Editing>,
+) -> Reply {
+    let variables = variables.variables().await?;
     let is_edited = |it: &&Variable| Some(&it.folder) == folder.as_ref() && Some(&it.name) == edit.as_ref();
     let edited = variables.iter().find(is_edited).cloned();
     render(VariablesPage { ui, variables, edited })

@@ -1,11 +1,11 @@
 //! The warnings of all jobs, by name: what a team reads after a night under `SAMOVAR_AS_KETTLE=all`.
 
 use askama::Template;
-use axum::Extension;
 use samovar_runtime::values::Departure;
 use samovar_server::runs::JobWarning;
+use samovar_server::subjects::Runs;
 
-use super::{Ui, User, render};
+use super::{Caller, Ui, render};
 use crate::failure::Reply;
 
 #[derive(Template)]
@@ -31,6 +31,6 @@ impl WarningsPage {
     }
 }
 
-pub(super) async fn list(Extension(user): User, ui: Ui) -> Reply {
-    render(WarningsPage { ui, warnings: user.warnings().await? })
+pub(super) async fn list(Caller(runs): Caller<Runs>, ui: Ui) -> Reply {
+    render(WarningsPage { ui, warnings: runs.warnings().await? })
 }

@@ -8,11 +8,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use samovar_document::Element;
 use samovar_runtime::{Finding, has_variable};
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::db::named;
+use crate::named::named;
 use crate::repository::origins::Origins;
 use crate::repository::{Kind, SharedKind, Spellings, Stored};
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::subjects::Onboarding;
+use crate::{Error, RepoPath, Result, Role};
 use facts::Facts;
 use walk::Contents;
 
@@ -21,6 +23,7 @@ const READ_EXTENSIONS: [&str; 5] = [".xsl", ".xslt", ".properties", ".bat", ".cm
 
 named! {
     #[derive(PartialOrd, Ord)]
+    #[schema(as = ObstacleCause)]
     pub enum Cause {
         /// A type of step or job entry.
         Step = "step",
@@ -38,7 +41,7 @@ named! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 pub struct Obstacle {
     pub cause: Cause,
     pub what: String,
@@ -48,7 +51,7 @@ pub struct Obstacle {
 }
 
 /// A place where the result will not be Kettle's, unless that is asked for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 pub struct Departure {
     pub name: &'static str,
     /// The step or entry.
@@ -87,7 +90,7 @@ impl<'de> serde::Deserialize<'de> for Departure {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 pub struct DepartureInFile {
     pub file: RepoPath,
     #[serde(flatten)]
@@ -95,7 +98,7 @@ pub struct DepartureInFile {
 }
 
 /// A job, or a transformation that nothing calls.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct JobReadiness {
     pub path: RepoPath,
     pub ready: bool,
@@ -107,7 +110,7 @@ pub struct JobReadiness {
     pub unfollowed: BTreeSet<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Blocker {
     pub cause: Cause,
     pub what: String,
@@ -117,7 +120,7 @@ pub struct Blocker {
     pub alone: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Readiness {
     pub ready: usize,
     /// Those that stop the most jobs first.
@@ -131,7 +134,10 @@ fn rank(jobs: &[JobReadiness]) -> Vec<Blocker> {
         let distinct: BTreeSet<_> = job.obstacles.iter().map(|obstacle| (obstacle.cause, &obstacle.what)).collect();
         for key in &distinct {
             let (all, alone) = counts.entry(*key).or_default();
-            (*all, *alone) = (*all + 1, *alone + usize::from(distinct.len() == 1));
+            *all += 1;
+            if distinct.len() == 1 {
+                *alone += 1;
+            }
         }
     }
     let blockers =
@@ -141,22 +147,24 @@ fn rank(jobs: &[JobReadiness]) -> Vec<Blocker> {
     blockers
 }
 
-impl Session {
+impl Onboarding {
     /// Of what the user may see in `folder`.
     pub async fn readiness(&self, folder: &RepoPath) -> Result<Readiness> {
-        let (engine, shared) = (self.engine.clone().with_processes(false), self.shared_connections().await?);
+        let engine = self.server.engine.clone().with_processes(false);
+        let shared = self.shared_connections().await?;
         let in_home = engine.home().shared_objects(None).map_err(Error::internal)?.unwrap_or_default();
         let digest = move |path: &RepoPath, document| Facts::of(path, document, &shared, &in_home, &engine);
         let documents = self.digest_documents(&RepoPath::root(), digest).await?;
-        let known = self.known_variables().await?;
+        let known = self.server.known_variables().await?;
         let side_files = self.side_files().await?;
         let spellings = Spellings::of(documents.keys().chain(side_files.keys()));
-        let contents = Contents { documents, side_files, spellings, origins: Origins::all(self).await? };
+        let contents = Contents { documents, side_files, spellings, origins: Origins::all(&self.server).await? };
         let documents = &contents.documents;
-        let (mut jobs, mut called) = (Vec::new(), HashSet::new());
+        let mut jobs = Vec::new();
+        let mut called = HashSet::new();
         for path in documents.keys() {
             let (job, callees) = contents.walk(path, known.of_job(path));
-            if path.is_within(folder) && self.may(Role::Viewer, path) {
+            if path.is_within(folder) && self.session.may(Role::Viewer, path) {
                 jobs.push(self.as_far_as_visible(job, &callees));
                 called.extend(callees);
             }
@@ -170,27 +178,28 @@ impl Session {
     fn as_far_as_visible(&self, mut job: JobReadiness, callees: &[RepoPath]) -> JobReadiness {
         let hidden =
             Obstacle { cause: Cause::Hidden, what: String::new(), file: job.path.clone(), place: String::new() };
-        let shown = |obstacle: Obstacle| if self.may(Role::Viewer, &obstacle.file) { obstacle } else { hidden.clone() };
+        let shown =
+            |obstacle: Obstacle| if self.session.may(Role::Viewer, &obstacle.file) { obstacle } else { hidden.clone() };
         job.obstacles = job.obstacles.into_iter().map(shown).collect();
-        job.departures.retain(|found| self.may(Role::Viewer, &found.file));
-        if !job.unfollowed.is_empty() && !callees.iter().all(|callee| self.may(Role::Viewer, callee)) {
+        job.departures.retain(|found| self.session.may(Role::Viewer, &found.file));
+        if !job.unfollowed.is_empty() && !callees.iter().all(|callee| self.session.may(Role::Viewer, callee)) {
             job.unfollowed = BTreeSet::from(["…".into()]);
         }
         job
     }
 
     async fn side_files(&self) -> Result<BTreeMap<RepoPath, Vec<u8>>> {
-        let mut all: Vec<Stored> = Stored::select().and("kind = ?", Some(Kind::File)).all(&self.db).await?;
+        let mut all = Stored::of_kind(Kind::File, &self.server.db).await?;
         all.retain(|file| READ_EXTENSIONS.iter().any(|end| file.path.name().to_lowercase().ends_with(end)));
-        all.retain(|file| self.may(Role::Viewer, &file.path));
-        Ok(self.latest_contents(&all).await?.into_iter().collect())
+        all.retain(|file| self.session.may(Role::Viewer, &file.path));
+        Ok(self.server.latest_contents(&all).await?.into_iter().collect())
     }
 
     async fn shared_connections(&self) -> Result<BTreeMap<RepoPath, Element>> {
-        let mut all: Vec<Stored> = Stored::select().and("kind = ?", Some(Kind::Shared)).all(&self.db).await?;
+        let mut all = Stored::of_kind(Kind::Shared, &self.server.db).await?;
         all.retain(|stored| SharedKind::of(&stored.path) == Some(SharedKind::Connection));
         let parsed =
             |(path, xml): (RepoPath, Vec<u8>)| SharedKind::Connection.parse(&path, &xml).map(|root| (path, root));
-        self.latest_contents(&all).await?.into_iter().map(parsed).collect()
+        self.server.latest_contents(&all).await?.into_iter().map(parsed).collect()
     }
 }

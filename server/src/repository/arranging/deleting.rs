@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use super::MAX_ATTEMPTS;
 use super::layout::{Layout, Relocation};
 use super::references::{Version, warn_of_mention};
-use super::shared_uses::{SharedObjects, Side, switches};
+use super::shared_uses::{SharedState, Side, switches};
+use super::{MAX_ATTEMPTS, delete_folders};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Transaction, id_list, sql};
-use crate::repository::calls::CALLS;
-use crate::repository::publish::publish_paths;
+use crate::db::prelude::*;
+use crate::entities::{document, run, schedule};
+use crate::repository::calls::{callee, known_calls};
+use crate::repository::publish::{Mark, publish_paths};
+use crate::schedules::Schedule;
+use crate::subjects::Repository;
 use crate::{Error, RepoPath, Result, Role, Session, Time, runs, schedules};
 
 /// Finds what the documents that stay would lose.
@@ -17,14 +20,14 @@ struct Losses {
     session: Session,
     layout: Arc<Layout>,
     deleted: RepoPath,
-    shared_before: [SharedObjects; 2],
-    shared_after: [SharedObjects; 2],
+    shared_before: [SharedState; 2],
+    shared_after: [SharedState; 2],
     effects: Effects,
 }
 
 impl Losses {
     fn add(&mut self, version: Version) -> Result<()> {
-        let Some(parsed) = version.parse(version.content.as_readable(), &self.session)? else { return Ok(()) };
+        let Some(parsed) = version.parse(version.content.as_readable(), &self.session.server)? else { return Ok(()) };
         let path = &version.file.path;
         let (_, targets) = parsed.relinked(path, &Relocation::none(), &self.layout);
         for used in targets.paths.iter().filter(|used| used.is_within(&self.deleted) && self.layout.has(used)) {
@@ -42,13 +45,13 @@ impl Losses {
     }
 }
 
-impl Session {
+impl Repository {
     /// Puts a file, or all in a folder, in the bin: it is withdrawn, its runs stop and its schedules go off. Returns
     /// how many files those are.
     pub async fn delete_path(&self, path: &RepoPath, confirm: &Consent) -> Result<usize> {
-        self.require(Role::Editor, path)?;
+        self.session.require(Role::Editor, path)?;
         for _ in 0..MAX_ATTEMPTS {
-            let layout = Layout::of(self).await?;
+            let layout = Layout::of(&self.server).await?;
             if !layout.has(path) {
                 return Err(Error::NoDocument(path.to_string()));
             }
@@ -68,8 +71,7 @@ impl Session {
             effects.add(Risk::Expected, Effect::ImportGoesOn(folder.clone()));
         }
         // Only the index knows the calls by an object id, a variable, or the place that a file was imported from.
-        let calls = sql(format!("SELECT caller, callee FROM {CALLS} WHERE callee IS NOT NULL"));
-        let mut calls: Vec<(RepoPath, RepoPath)> = calls.and_within("callee", [path]).all(&self.db).await?;
+        let mut calls = known_calls(in_folders(callee(), [path]), &self.server.db).await?;
         calls.extend(self.calls_from_outside(layout).await?);
         calls.sort();
         for (caller, used) in calls {
@@ -82,9 +84,9 @@ impl Session {
         }
         let mut users = self.possible_users(path, &[path], layout).await?;
         users.retain(|user| !user.path.is_within(path));
-        let shared_before = SharedObjects::published_and_latest(layout);
+        let shared_before = SharedState::published_and_latest(layout);
         let losses = Losses {
-            session: self.clone(),
+            session: self.session.clone(),
             layout: layout.clone(),
             deleted: path.clone(),
             shared_after: shared_before.each_ref().map(|objects| objects.without(path)),
@@ -95,9 +97,9 @@ impl Session {
     }
 
     async fn warn_of_schedules(&self, deleted: &RepoPath, effects: &mut Effects) -> Result<()> {
-        let schedules = sql("SELECT d.path, leader.path FROM schedules s JOIN documents d ON d.id = s.document_id \
-             LEFT JOIN documents leader ON leader.id = s.after_id WHERE s.enabled = 1 ORDER BY d.path");
-        for (path, leader) in schedules.all::<(RepoPath, Option<RepoPath>)>(&self.db).await? {
+        let enabled =
+            Schedule::select().filter(schedule::Column::Enabled.eq(true)).order_by_asc(document::Column::Path);
+        for Schedule { path, after: leader, .. } in Schedule::all(enabled, &self.server.db).await? {
             if path.is_within(deleted) {
                 effects.add(Risk::Expected, Effect::TurnsOff(path));
             } else if let Some(leader) = leader.filter(|leader| leader.is_within(deleted)) {
@@ -107,19 +109,27 @@ impl Session {
         Ok(())
     }
 
-    async fn write_deletion(&self, path: &RepoPath, layout: &Layout, mut tx: Transaction) -> Result<usize> {
-        sql("DELETE FROM folders WHERE 1 = 1").and_within("path", [path]).execute(&mut tx).await?;
+    async fn write_deletion(&self, path: &RepoPath, layout: &Layout, tx: Transaction) -> Result<usize> {
+        delete_folders(path, &tx).await?;
         let published = layout.within(path).filter(|file| file.published_version.is_some());
-        let withdrawals = published.map(|file| (file.path.clone(), (file.id, None))).collect();
-        publish_paths(&mut tx, withdrawals, self.name()).await?;
+        let withdrawals = published.map(|file| (file.path.clone(), Mark::withdrawal(file.id))).collect();
+        publish_paths(&tx, withdrawals, self.session.name()).await?;
         let ids: Vec<i64> = layout.within(path).map(|file| file.id).collect();
-        let list = id_list(ids.iter().copied());
-        let bin = "UPDATE documents SET binned = id, binned_at = ?, published_version = NULL";
-        sql(format!("{bin} WHERE id IN ({list})")).bind(Time::now()).execute(&mut tx).await?;
-        runs::request_stop(&format!("document_id IN ({list})"), &mut tx).await?;
+        let deletion = document::ActiveModel {
+            deleted_at: Set(Some(Time::now())),
+            published_version: Set(None),
+            ..Default::default()
+        };
+        document::Entity::update_many()
+            .set(deletion)
+            .col_expr(document::Column::DeletedId, document::Column::Id.into_expr())
+            .filter(among(document::Column::Id, ids.clone()))
+            .exec(&tx)
+            .await?;
+        runs::request_stop(all![among(run::Column::DocumentId, ids.clone())], &tx).await?;
         let count = ids.len();
-        schedules::turn_off(ids, &mut tx).await?;
-        self.commit(tx, "delete", path, "").await?;
+        schedules::turn_off(ids, &tx).await?;
+        self.session.commit(tx, "delete", path, "").await?;
         Ok(count)
     }
 }

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Layout, Relocation};
 use crate::consent::{Effect, Effects, Risk};
-use crate::db::sql;
+use crate::db::prelude::*;
+use crate::entities::{document, text};
 use crate::settings::StoredVariable;
+use crate::subjects::Repository;
 use crate::text::FileEncoding;
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::{Error, RepoPath, Result, Role};
 
 /// The engine reads variables whose names begin so, though no file names them.
 const ENGINE_PREFIXES: [&str; 3] = ["KETTLE_", "SAMOVAR_", "user."];
@@ -27,7 +29,7 @@ fn only_above<'a>(folders: &'a [RepoPath], path: &RepoPath, other: &RepoPath) ->
     folders.iter().filter(|folder| *folder != path && path.is_within(folder) && !other.is_within(folder)).collect()
 }
 
-impl Session {
+impl Repository {
     pub(super) async fn compare_variables(
         &self,
         layout: &Layout,
@@ -38,8 +40,10 @@ impl Session {
         let after: Vec<_> = layout.variables.iter().map(|it| (relocation.place_of(&it.folder), it)).collect();
         // A deleted folder leaves its variables, so that it can be restored.
         let mut taken = BTreeSet::new();
-        if let Some((folder, variable)) = after.iter().find(|(folder, it)| !taken.insert((folder, &it.name))) {
-            return Err(Error::Exists(format!("${{{}}} ({folder})", variable.name)));
+        for (folder, variable) in &after {
+            if !taken.insert((folder, &variable.name)) {
+                return Err(Error::Exists(format!("${{{}}} ({folder})", variable.name)));
+            }
         }
         let jobs = layout.within(&relocation.from).filter(|file| file.kind.is_runnable());
         let one_for_each_folder: BTreeMap<_, _> = jobs.map(|job| (job.path.folder(), &job.path)).collect();
@@ -48,7 +52,7 @@ impl Session {
             let old = inherited(path, &before);
             let new = inherited(&relocation.place_of(path), &after);
             for name in old.keys().chain(new.keys()) {
-                let value = |all: &Inherited| all.get(name).map(|variable| self.value_of(variable)).transpose();
+                let value = |all: &Inherited| all.get(name).map(|variable| self.server.value_of(variable)).transpose();
                 if value(&old)? != value(&new)? {
                     changed.insert(*name, new.get(name).map(|variable| variable.folder.clone()));
                 }
@@ -68,15 +72,15 @@ impl Session {
 
     /// By any file at all, since a job hands its variables to all that it calls.
     async fn is_variable_used(&self, name: &str, layout: &Layout) -> Result<bool> {
-        let naming = sql("SELECT document_id FROM texts WHERE 1 = 1").and_contains("LOWER(words)", name);
+        let naming = text::Entity::find().filter(holds_text(text::Column::Words, name));
         let is_of_engine = ENGINE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        if is_of_engine || naming.then(" LIMIT 1").optional::<i64>(&self.db).await?.is_some() {
+        if is_of_engine || naming.exists(&self.server.db).await? {
             return Ok(true);
         }
         // The index knows only the latest versions.
         for file in layout.documents.values().filter(|file| file.is_behind()) {
             let Some(version) = file.published_version else { continue };
-            let content = self.content_of(&file.path, file.id, version, &self.db).await?.readable();
+            let content = self.server.content_of(&file.path, file.id, version, &self.server.db).await?.readable();
             if FileEncoding::of(&content).decode(&content).is_some_and(|text| text.contains(name)) {
                 return Ok(true);
             }
@@ -94,9 +98,9 @@ impl Session {
         let Relocation { from, to } = relocation;
         if layout.grants.iter().chain(&layout.channels).any(|path| path.is_within(from)) {
             // Their holders would get what is above the new place, or what was deleted there.
-            let deleted = sql("SELECT id FROM documents WHERE binned <> 0").and_within("path", [to]).then(" LIMIT 1");
-            if !relocation.is_rename() || deleted.optional::<i64>(&self.db).await?.is_some() {
-                self.require(Role::Admin, to)?;
+            let deleted = document::deleted().filter(in_folders(document::Column::Path, [to]));
+            if !relocation.is_rename() || deleted.exists(&self.server.db).await? {
+                self.session.require(Role::Admin, to)?;
             }
         }
         for folder in only_above(&layout.grants, from, to) {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
-use crate::db::{Transaction, sql};
+use crate::db::prelude::*;
+use crate::entities::{channel, document, folder, followed, grant};
 use crate::repository::Stored;
 use crate::settings::StoredVariable;
 use crate::{RepoPath, Result, Server};
@@ -24,18 +25,22 @@ pub(super) struct Layout {
 
 impl Layout {
     pub async fn of(server: &Server) -> Result<Arc<Self>> {
-        Ok(Self::load(&mut server.db.snapshot().await?).await?.into())
+        Ok(Self::load(&server.db.snapshot().await?).await?.into())
     }
 
-    pub async fn load(tx: &mut Transaction) -> Result<Self> {
-        let documents: Vec<Stored> = Stored::select().all(&mut *tx).await?;
+    pub async fn load(tx: &Transaction) -> Result<Self> {
+        let documents = Stored::all(document::live(), tx).await?;
+        let folders = folder::Entity::find().order_by_asc(folder::Column::Path);
+        let grants = grant::Entity::find().order_by_asc(grant::Column::Id);
+        let channels = channel::Entity::find().order_by_asc(channel::Column::Id);
+        let followed = followed::Entity::find().order_by_asc(followed::Column::Folder);
         Ok(Self {
             documents: documents.into_iter().map(|document| (document.path.clone(), document)).collect(),
-            made_folders: sql("SELECT path FROM folders ORDER BY path").all(&mut *tx).await?,
-            variables: StoredVariable::all(&mut *tx).await?,
-            grants: sql("SELECT path FROM grants ORDER BY id").all(&mut *tx).await?,
-            channels: sql("SELECT folder FROM channels ORDER BY id").all(&mut *tx).await?,
-            followed: sql("SELECT folder FROM followed ORDER BY folder").all(tx).await?,
+            made_folders: folders.values_of(folder::Column::Path).all(tx).await?,
+            variables: StoredVariable::all(tx).await?,
+            grants: grants.values_of(grant::Column::Path).all(tx).await?,
+            channels: channels.values_of(channel::Column::Folder).all(tx).await?,
+            followed: followed.values_of(followed::Column::Folder).all(tx).await?,
         })
     }
 

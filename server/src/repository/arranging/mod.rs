@@ -16,42 +16,49 @@ mod restoring;
 mod shared_uses;
 
 pub use moving::Moved;
-pub use restoring::{Bin, Binned, BinnedFolder};
+pub use restoring::{Bin, DeletedFile, DeletedFolder};
 
 use super::find;
-use crate::db::{Lock, Transaction, sql};
-use crate::{Error, RepoPath, Result, Role, Session};
+use crate::db::prelude::*;
+use crate::entities::folder;
+use crate::subjects::Repository;
+use crate::{Error, RepoPath, Result, Role};
 use layout::Layout;
 
 /// How often an action is worked out, while others keep changing the repository.
 const MAX_ATTEMPTS: usize = 5;
 
-pub(crate) async fn put_folder(path: &RepoPath, tx: &mut Transaction) -> Result<()> {
-    sql("DELETE FROM folders WHERE path = ?").bind(path).execute(&mut *tx).await?;
-    sql("INSERT INTO folders (path) VALUES (?)").bind(path).execute(tx).await.map(drop)
+pub(crate) async fn put_folder(path: &RepoPath, tx: &Transaction) -> Result<()> {
+    upsert(folder::Entity, folder::Model { path: path.clone() }, tx).await
 }
 
-impl Session {
+/// Those that were made by hand, at and below `path`.
+async fn delete_folders(path: &RepoPath, tx: &Transaction) -> Result<()> {
+    folder::Entity::delete_many().filter(in_folders(folder::Column::Path, [path])).exec(tx).await?;
+    Ok(())
+}
+
+impl Repository {
     pub async fn make_folder(&self, path: &RepoPath) -> Result<()> {
-        self.require(Role::Editor, path)?;
-        let mut tx = self.db.lock(Lock::Repository).await?;
+        self.session.require(Role::Editor, path)?;
+        let tx = self.server.db.lock(Lock::Repository).await?;
         for outer in path.ancestors().chain([path.clone()]) {
-            if find(&outer, &mut tx).await.is_ok() {
+            if find(&outer, &tx).await.is_ok() {
                 return Err(Error::FileAndFolder(outer.to_string()));
             }
         }
-        put_folder(path, &mut tx).await?;
-        self.commit(tx, "folder.add", path, "").await
+        put_folder(path, &tx).await?;
+        self.session.commit(tx, "folder.add", path, "").await
     }
 
     /// Begins the transaction of an action that was worked out from `layout`. None if that is out of date.
     async fn lock_if_unchanged(&self, layout: &Layout) -> Result<Option<Transaction>> {
-        let mut tx = self.db.lock(Lock::Repository).await?;
+        let tx = self.server.db.lock(Lock::Repository).await?;
         // A fire must not pair a path with a publication from the other side of the change.
         tx.take(Lock::Dispatch).await?;
         tx.take(Lock::Accounts).await?;
         tx.take(Lock::Settings).await?;
-        let is_unchanged = Layout::load(&mut tx).await? == *layout;
+        let is_unchanged = Layout::load(&tx).await? == *layout;
         Ok(is_unchanged.then_some(tx))
     }
 }

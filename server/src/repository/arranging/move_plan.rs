@@ -8,9 +8,11 @@ use samovar_document::{Document, Element};
 use super::layout::{Layout, Relocation};
 use super::references::{Parsed, Version, warn_of_mention};
 use super::relink::Targets;
-use super::shared_uses::{SharedObjects, Side, follow_rename, switches};
+use super::shared_uses::{SharedState, Side, follow_rename, switches};
 use crate::consent::{Effect, Effects, Risk};
-use crate::db::sql;
+use crate::db::prelude::*;
+use crate::entities::document;
+use crate::repository::search::mentioning;
 use crate::repository::{Draft, Kind, SharedKind, Stored};
 use crate::secrets::has_password;
 use crate::{Error, RepoPath, Result, Role, Session};
@@ -32,8 +34,8 @@ pub(super) struct MovePlan {
     session: Session,
     layout: Arc<Layout>,
     relocation: Relocation,
-    shared_before: [SharedObjects; 2],
-    shared_after: [SharedObjects; 2],
+    shared_before: [SharedState; 2],
+    shared_after: [SharedState; 2],
     /// By their paths before the move.
     pub changes: BTreeMap<RepoPath, Change>,
     pub effects: Effects,
@@ -42,7 +44,7 @@ pub(super) struct MovePlan {
 impl MovePlan {
     pub async fn make(session: &Session, layout: &Arc<Layout>, relocation: &Relocation) -> Result<Self> {
         let Relocation { from, to } = relocation;
-        let shared_before = SharedObjects::published_and_latest(layout);
+        let shared_before = SharedState::published_and_latest(layout);
         let plan = Self {
             session: session.clone(),
             layout: layout.clone(),
@@ -52,17 +54,17 @@ impl MovePlan {
             changes: BTreeMap::new(),
             effects: Effects::default(),
         };
-        let mut files = session.possible_users(from, &[from, to], layout).await?;
+        let mut files = session.repository().possible_users(from, &[from, to], layout).await?;
         files.retain(|file| !file.path.is_within(from));
         files.extend(layout.within(from).cloned());
-        let mut plan = session.digest_versions(&files, plan, Self::add).await?;
+        let mut plan = session.repository().digest_versions(&files, plan, Self::add).await?;
         for (former, change) in &plan.changes {
             for draft in change.published.iter().chain(&change.latest) {
                 session.require_names(&draft.names, former).await?;
             }
         }
         if layout.has_file(from) {
-            session.warn_of_side_files(from, &mut plan.effects).await?;
+            session.repository().warn_of_side_files(from, &mut plan.effects).await?;
             plan.warn_of_callees_that_use_its_folder().await?;
         }
         Ok(plan)
@@ -71,7 +73,7 @@ impl MovePlan {
     fn add(&mut self, version: Version) -> Result<()> {
         let path = &version.file.path;
         let place = self.relocation.checked_place_of(path)?;
-        let parsed = version.parse(version.content.as_readable(), &self.session)?;
+        let parsed = version.parse(version.content.as_readable(), &self.session.server)?;
         let rewritten = parsed.map(|parsed| self.rewrite(&version, &parsed, &place)).transpose()?.flatten();
         if rewritten.is_some() {
             self.session.require(Role::Editor, path)?;
@@ -89,7 +91,7 @@ impl MovePlan {
         change.is_rewritten |= rewritten.is_some();
         // Saved again, a file whose passwords this key cannot read would lose them.
         let content = version.content.whole(path)?;
-        let key = &self.session.key;
+        let key = &self.session.server.key;
         let is_renamed_side_file = version.file.kind == Kind::File && place.name() != path.name();
         if is_renamed_side_file
             && has_password(path, &content)
@@ -98,9 +100,9 @@ impl MovePlan {
             self.effects.add(Risk::Surprising, Effect::ShowsPassword(path.clone()));
         }
         if version.is_latest {
-            change.latest = Some(Draft::new(place, rewritten.unwrap_or(content), &self.session)?);
+            change.latest = Some(Draft::new(place, rewritten.unwrap_or(content), &self.session.server)?);
         } else if let Some(content) = rewritten {
-            change.published = Some(Draft::new(place, content, &self.session)?);
+            change.published = Some(Draft::new(place, content, &self.session.server)?);
         }
         Ok(())
     }
@@ -150,12 +152,12 @@ impl MovePlan {
         if self.relocation.is_rename() || self.layout.documents[from].kind != Kind::Job {
             return Ok(());
         }
-        let users = sql("SELECT path FROM documents JOIN texts ON document_id = id WHERE binned = 0")
-            .and("kind = ?", Some(Kind::Transformation))
-            .and_contains("LOWER(words)", CALLERS_FOLDER)
-            .then(" ORDER BY path");
-        let users: Vec<RepoPath> = users.all(&self.session.db).await?;
-        let callees = self.session.calls_from(from).await?;
+        let users: Vec<RepoPath> = mentioning(CALLERS_FOLDER)
+            .filter(document::Column::Kind.eq(Kind::Transformation))
+            .values_of(document::Column::Path)
+            .all(&self.session.server.db)
+            .await?;
+        let callees = self.session.repository().calls_from(from).await?;
         for path in users.into_iter().filter(|path| callees.contains(path)) {
             self.effects.add(Risk::Surprising, Effect::MayUse { path, used: from.folder() });
         }

@@ -3,26 +3,29 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use sea_orm::sea_query::CaseStatement;
 use serde::Serialize;
+use utoipa::ToSchema;
 use walkdir::WalkDir;
 
 use super::layout::{Layout, Relocation};
 use super::move_plan::{Change, MovePlan};
-use super::{MAX_ATTEMPTS, put_folder};
+use super::{MAX_ATTEMPTS, delete_folders, put_folder};
 use crate::accounts::record_change;
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Transaction, id_list, sql};
+use crate::db::prelude::*;
+use crate::entities::{channel, document, followed, grant, imported, run, slave_check, variable};
 use crate::jobs::Rules;
-use crate::repository::publish::{Marks, publish_paths};
+use crate::repository::publish::{Mark, Marks, publish_paths};
 use crate::repository::{Draft, SharedKind, save};
-use crate::runs::UNDER_WAY;
-use crate::{Error, RepoPath, Result, Role, Session, Time, blocking};
+use crate::subjects::Repository;
+use crate::{Error, RepoPath, Result, Role, Time, blocking};
 
 const PATHS_PER_UPDATE: usize = 200;
 /// A folder whose jobs fire every second is never without a run, so only a longer one holds up a script's move.
 const LONG_RUN_SECONDS: i64 = 10;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Moved {
     /// Where it is now.
     pub path: RepoPath,
@@ -55,13 +58,13 @@ fn relocation(from: &RepoPath, to: &RepoPath, layout: &Layout) -> Result<Relocat
     Ok(Relocation { from: from.clone(), to })
 }
 
-impl Session {
+impl Repository {
     /// What was published is published at its new place in the same transaction.
     pub async fn move_path(&self, from: &RepoPath, to: &RepoPath, confirm: &Consent) -> Result<Moved> {
-        self.require(Role::Editor, from)?;
-        self.require(Role::Editor, to)?;
+        self.session.require(Role::Editor, from)?;
+        self.session.require(Role::Editor, to)?;
         for _ in 0..MAX_ATTEMPTS {
-            let layout = Layout::of(self).await?;
+            let layout = Layout::of(&self.server).await?;
             let relocation = relocation(from, to, &layout)?;
             let (changes, effects) = self.plan_move(&layout, &relocation).await?;
             confirm.require(effects)?;
@@ -74,7 +77,7 @@ impl Session {
 
     async fn plan_move(&self, layout: &Arc<Layout>, relocation: &Relocation) -> Result<(Vec<Change>, Effects)> {
         let Relocation { from, to } = relocation;
-        if layout.has_file(from) && self.shared_namesake(to).await?.is_some_and(|other| other != *from) {
+        if layout.has_file(from) && self.server.shared_namesake(to).await?.is_some_and(|other| other != *from) {
             return Err(Error::NameTaken(to.stem().into()));
         }
         let mut effects = Effects::default();
@@ -89,19 +92,24 @@ impl Session {
         if layout.has_folder(from) {
             self.warn_of_runs_in(from, layout, &mut effects).await?;
         }
-        let plan = MovePlan::make(self, layout, relocation).await?;
+        let plan = MovePlan::make(&self.session, layout, relocation).await?;
         effects.extend(plan.effects);
         Ok((plan.changes.into_values().collect(), effects))
     }
 
     /// Runs work in the folder's copy on disk, and only the published files move there.
     async fn warn_of_runs_in(&self, folder: &RepoPath, layout: &Arc<Layout>, effects: &mut Effects) -> Result<()> {
-        let running = sql(format!("SELECT path, started_at FROM runs WHERE {UNDER_WAY}")).and_within("path", [folder]);
-        for (path, started_at) in running.then(" ORDER BY path, started_at").all::<(RepoPath, Time)>(&self.db).await? {
+        let running = run::Entity::find()
+            .filter(run::is_under_way())
+            .filter(in_folders(run::Column::Path, [folder]))
+            .order_by_asc(run::Column::Path)
+            .order_by_asc(run::Column::StartedAt)
+            .pairs_of::<RepoPath, Time>(run::Column::Path, run::Column::StartedAt);
+        for (path, started_at) in running.all(&self.server.db).await? {
             let is_long = started_at < Time::now().plus_seconds(-LONG_RUN_SECONDS);
             effects.add(if is_long { Risk::Surprising } else { Risk::Expected }, Effect::IsRunning(path));
         }
-        let mirror = self.mirror()?.clone();
+        let mirror = self.server.mirror()?.clone();
         let location = mirror.location(folder);
         let layout = layout.clone();
         let has_outputs = blocking(move || {
@@ -119,118 +127,127 @@ impl Session {
         changes: Vec<Change>,
         layout: &Layout,
         relocation: &Relocation,
-        mut tx: Transaction,
+        tx: Transaction,
     ) -> Result<Moved> {
         let Relocation { from, to } = relocation;
         let rewritten = changes.iter().filter(|it| it.is_rewritten).map(|it| it.place.clone()).collect();
-        set_paths(&changes, &mut tx).await?;
-        self.save_changes(changes, &format!("Follow the move of {from}"), &mut tx).await?;
-        sql("DELETE FROM folders WHERE 1 = 1").and_within("path", [from]).execute(&mut tx).await?;
+        set_paths(&changes, &tx).await?;
+        self.save_changes(changes, &format!("Follow the move of {from}"), &tx).await?;
+        delete_folders(from, &tx).await?;
         for folder in layout.made_folders.iter().filter(|folder| folder.is_within(from)) {
-            put_folder(&relocation.checked_place_of(folder)?, &mut tx).await?;
+            put_folder(&relocation.checked_place_of(folder)?, &tx).await?;
         }
         if !layout.has_file(from) {
             // What is left there is in the bin. Restored, it needs the folder's variables and connections.
-            move_column("documents", "path", relocation, &mut tx).await?;
+            move_column::<document::Entity>(document::Column::Path, relocation, &tx).await?;
         }
-        move_settings(relocation, &mut tx).await?;
-        move_imports(layout, relocation, &mut tx).await?;
-        move_used_folders(relocation, &mut tx).await?;
+        move_settings(relocation, &tx).await?;
+        move_imports(layout, relocation, &tx).await?;
+        move_used_folders(relocation, &tx).await?;
         if !relocation.is_rename() {
-            record_change(self.name(), "move", from, format!("to {to}"), &mut tx).await?;
+            record_change(self.session.name(), "move", from, format!("to {to}"), &tx).await?;
         }
-        self.commit(tx, "move", to, format!("from {from}")).await?;
+        self.session.commit(tx, "move", to, format!("from {from}")).await?;
         Ok(Moved { path: to.clone(), rewritten })
     }
 
     /// A draft must stay unpublished, so the published version is rewritten apart, and the draft saved again on top.
-    async fn save_changes(&self, mut changes: Vec<Change>, message: &str, tx: &mut Transaction) -> Result<()> {
-        let published = changes.iter_mut().filter_map(|change| change.published.take()).collect();
+    async fn save_changes(&self, mut changes: Vec<Change>, message: &str, tx: &Transaction) -> Result<()> {
+        let mut published = Vec::new();
+        let mut latest = Vec::new();
+        for change in &mut changes {
+            published.extend(change.published.take());
+            latest.extend(change.latest.take());
+        }
         let published = self.save_moved(published, message, tx).await?;
-        let latest = changes.iter_mut().filter_map(|change| change.latest.take()).collect();
         let latest = self.save_moved(latest, message, tx).await?;
         let mut marks = Marks::new();
         for Change { file, place, .. } in changes {
             let saved = if file.is_behind() { &published } else { &latest };
             let version = saved.get(&file.id).copied().or(file.published_version);
             if version != file.published_version {
-                let update = sql("UPDATE documents SET published_version = ? WHERE id = ?");
-                update.bind(version).bind(file.id).execute(&mut *tx).await?;
+                let change = document::ActiveModel { published_version: Set(version), ..Default::default() };
+                document::update(vec![file.id], change, tx).await?;
             }
             if SharedKind::of(&place) == Some(SharedKind::SlaveServer) {
-                let agreed = "UPDATE documents SET agreed_version = latest_version WHERE id = ? AND agreed_version = ?";
-                sql(agreed).bind(file.id).bind(file.latest_version).execute(&mut *tx).await?;
+                document::Entity::update_many()
+                    .col_expr(document::Column::AgreedVersion, document::Column::LatestVersion.into_expr())
+                    .filter(document::Column::Id.eq(file.id))
+                    .filter(document::Column::AgreedVersion.eq(file.latest_version))
+                    .exec(tx)
+                    .await?;
             }
             if version.is_some() && (version != file.published_version || place != file.path) {
-                marks.insert(file.path, (file.id, None));
-                marks.insert(place, (file.id, version));
+                marks.insert(file.path, Mark::withdrawal(file.id));
+                marks.insert(place, Mark { document_id: file.id, version });
             }
         }
-        publish_paths(tx, marks, self.name()).await
+        publish_paths(tx, marks, self.session.name()).await
     }
 
     /// Returns the latest version of each, by its id.
-    async fn save_moved(&self, drafts: Vec<Draft>, message: &str, tx: &mut Transaction) -> Result<HashMap<i64, i64>> {
-        let saved = save(tx, drafts, self.name(), message).await?;
+    async fn save_moved(&self, drafts: Vec<Draft>, message: &str, tx: &Transaction) -> Result<HashMap<i64, i64>> {
+        let saved = save(tx, drafts, self.session.name(), message).await?;
         Ok(saved.into_iter().map(|file| (file.id, file.version)).collect())
     }
 }
 
-async fn set_paths(changes: &[Change], tx: &mut Transaction) -> Result<()> {
+async fn set_paths(changes: &[Change], tx: &Transaction) -> Result<()> {
     let moved: Vec<&Change> = changes.iter().filter(|change| change.place != change.file.path).collect();
     for some in moved.chunks(PATHS_PER_UPDATE) {
-        let mut update = sql("UPDATE documents SET path = CASE id");
+        let mut places = CaseStatement::new();
         for change in some {
-            update = update.then(&format!(" WHEN {} THEN ?", change.file.id)).bind(&change.place);
+            places = places.case(document::Column::Id.eq(change.file.id), &change.place);
         }
-        let ids = id_list(some.iter().map(|change| change.file.id));
-        update.then(&format!(" END WHERE id IN ({ids})")).execute(&mut *tx).await?;
+        document::Entity::update_many()
+            .col_expr(document::Column::Path, places.into())
+            .filter(among(document::Column::Id, some.iter().map(|change| change.file.id)))
+            .exec(tx)
+            .await?;
     }
     Ok(())
 }
 
 /// Gives each path in a column its new place.
-async fn move_column(table: &str, column: &str, relocation: &Relocation, tx: &mut Transaction) -> Result<()> {
-    let paths =
-        sql(format!("SELECT DISTINCT {column} FROM {table} WHERE 1 = 1")).and_within(column, [&relocation.from]);
-    for path in paths.all::<RepoPath>(&mut *tx).await? {
-        let update = sql(format!("UPDATE {table} SET {column} = ? WHERE {column} = ?"));
-        update.bind(relocation.checked_place_of(&path)?).bind(path).execute(&mut *tx).await?;
+async fn move_column<E: EntityTrait>(column: E::Column, relocation: &Relocation, tx: &Transaction) -> Result<()> {
+    let paths = E::find().filter(in_folders(column, [&relocation.from])).distinct().values_of::<RepoPath>(column);
+    for path in paths.all(tx).await? {
+        let place = relocation.checked_place_of(&path)?;
+        E::update_many().col_expr(column, place.into()).filter(column.eq(path)).exec(tx).await?;
     }
     Ok(())
 }
 
-async fn move_settings(relocation: &Relocation, tx: &mut Transaction) -> Result<()> {
-    sql("DELETE FROM slave_checks WHERE 1 = 1").and_within("path", [&relocation.to]).execute(&mut *tx).await?;
-    let columns = [("grants", "path"), ("variables", "folder"), ("channels", "folder"), ("slave_checks", "path")];
-    for (table, column) in columns {
-        move_column(table, column, relocation, tx).await?;
-    }
-    Ok(())
+async fn move_settings(relocation: &Relocation, tx: &Transaction) -> Result<()> {
+    slave_check::Entity::delete_many().filter(in_folders(slave_check::Column::Path, [&relocation.to])).exec(tx).await?;
+    move_column::<grant::Entity>(grant::Column::Path, relocation, tx).await?;
+    move_column::<variable::Entity>(variable::Column::Folder, relocation, tx).await?;
+    move_column::<channel::Entity>(channel::Column::Folder, relocation, tx).await?;
+    move_column::<slave_check::Entity>(slave_check::Column::Path, relocation, tx).await
 }
 
 /// A repeated import from Kettle goes with its folder, and so does what it knows of each file.
-async fn move_imports(layout: &Layout, relocation: &Relocation, tx: &mut Transaction) -> Result<()> {
+async fn move_imports(layout: &Layout, relocation: &Relocation, tx: &Transaction) -> Result<()> {
     let followed = layout.followed.iter().filter(|folder| folder.is_within(&relocation.from));
     let places: BTreeMap<&RepoPath, RepoPath> = followed.map(|folder| (folder, relocation.place_of(folder))).collect();
     if let Some(taken) = places.values().find(|place| layout.followed.contains(place)) {
         return Err(Error::Exists(taken.to_string()));
     }
-    sql("DELETE FROM imports WHERE 1 = 1").and_within("path", places.values()).execute(&mut *tx).await?;
+    imported::Entity::delete_many().filter(in_folders(imported::Column::Path, places.values())).exec(tx).await?;
     for (from, to) in places {
-        move_column("imports", "path", &Relocation { from: from.clone(), to }, tx).await?;
+        move_column::<imported::Entity>(imported::Column::Path, &Relocation { from: from.clone(), to }, tx).await?;
     }
-    move_column("followed", "folder", relocation, tx).await
+    move_column::<followed::Entity>(followed::Column::Folder, relocation, tx).await
 }
 
 /// The folders in the jobs' rule `uses`.
-async fn move_used_folders(relocation: &Relocation, tx: &mut Transaction) -> Result<()> {
-    let with_folders = sql("SELECT id, rules FROM documents WHERE 1 = 1").and_contains("rules", r#""uses":[""#);
-    for (id, rules) in with_folders.all::<(i64, Rules)>(&mut *tx).await? {
+async fn move_used_folders(relocation: &Relocation, tx: &Transaction) -> Result<()> {
+    let with_folders = document::Entity::find().filter(holds_text(document::Column::Rules, r#""uses":[""#));
+    for document::Model { id, rules, .. } in with_folders.all(tx).await? {
         let uses: Vec<RepoPath> = rules.uses.iter().map(|folder| relocation.place_of(folder)).collect();
         if uses != rules.uses {
-            let update = sql("UPDATE documents SET rules = ? WHERE id = ?");
-            update.bind(Rules { uses, ..rules }).bind(id).execute(&mut *tx).await?;
+            let change = document::ActiveModel { rules: Set(Rules { uses, ..rules }), ..Default::default() };
+            document::update(vec![id], change, tx).await?;
         }
     }
     Ok(())

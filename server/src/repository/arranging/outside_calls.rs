@@ -3,7 +3,8 @@
 use super::layout::{Layout, Relocation};
 use crate::consent::{Effect, Effects, Risk};
 use crate::repository::origins::{Origins, OutsideCall};
-use crate::{RepoPath, Result, Session};
+use crate::subjects::Repository;
+use crate::{RepoPath, Result};
 
 /// What a name from the top of a repository means. A Kettle repository may have been imported below the top.
 fn find_by_name(name: &str, caller: &RepoPath, exists: impl Fn(&RepoPath) -> bool) -> Option<RepoPath> {
@@ -11,18 +12,18 @@ fn find_by_name(name: &str, caller: &RepoPath, exists: impl Fn(&RepoPath) -> boo
     tops.filter_map(|top| top.follow(name)).find(exists)
 }
 
-impl Session {
+impl Repository {
     pub(super) async fn compare_outside_calls(
         &self,
         layout: &Layout,
         relocation: &Relocation,
         effects: &mut Effects,
     ) -> Result<()> {
-        let calls = self.outside_calls(None).await?;
+        let calls = self.server.outside_calls(None).await?;
         if calls.is_empty() {
             return Ok(());
         }
-        let origins_before = Origins::all(self).await?;
+        let origins_before = Origins::all(&self.server).await?;
         let origins_after = origins_before.moved(|path| relocation.place_of(path));
         let back = Relocation { from: relocation.to.clone(), to: relocation.from.clone() };
         let exists_after = |path: &RepoPath| !path.is_within(&relocation.from) && layout.has_file(&back.place_of(path));
@@ -48,8 +49,8 @@ impl Session {
 
     /// As pairs of caller and callee.
     pub(super) async fn calls_from_outside(&self, layout: &Layout) -> Result<Vec<(RepoPath, RepoPath)>> {
-        let mut calls = self.indirect_calls(None, None).await?;
-        for call in self.outside_calls(None).await?.into_iter().filter(|call| call.had_variable) {
+        let mut calls = self.server.indirect_calls(None, None).await?;
+        for call in self.server.outside_calls(None).await?.into_iter().filter(|call| call.had_variable) {
             let callee = find_by_name(&call.name, &call.caller, |path| layout.has_file(path));
             calls.extend(callee.map(|callee| (call.caller, callee)));
         }

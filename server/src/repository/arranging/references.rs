@@ -8,12 +8,14 @@ use super::layout::{Layout, Relocation};
 use super::relink::{Targets, has_word, relink};
 use super::shared_uses::SharedName;
 use crate::consent::{Effect, Effects, Risk};
-use crate::db::sql;
-use crate::jobs::Rules;
+use crate::db::prelude::*;
+use crate::entities::{document, schedule, text};
+use crate::repository::search::mentioning;
 use crate::repository::{Content, Kind, Names, SharedKind, Stored, parse};
 use crate::runs::Target;
+use crate::subjects::Repository;
 use crate::transfer::DOCUMENTS_PER_READ;
-use crate::{RepoPath, Result, Server, Session, blocking};
+use crate::{RepoPath, Result, Server, blocking};
 
 /// The published or the latest version of a file, or one that is both.
 pub(super) struct Version {
@@ -67,7 +69,7 @@ impl Parsed {
     }
 }
 
-impl Session {
+impl Repository {
     /// The documents that may refer to `path`, or to a shared object at any of `places`.
     pub(super) async fn possible_users(
         &self,
@@ -75,8 +77,8 @@ impl Session {
         places: &[&RepoPath],
         layout: &Layout,
     ) -> Result<Vec<Stored>> {
-        let mentioning = sql("SELECT document_id FROM texts WHERE 1 = 1").and_contains("LOWER(words)", path.stem());
-        let mentioning: HashSet<i64> = mentioning.all(&self.db).await?.into_iter().collect();
+        let mentioning: Vec<i64> = mentioning(path.stem()).values_of(document::Column::Id).all(&self.server.db).await?;
+        let mentioning: HashSet<i64> = mentioning.into_iter().collect();
         let shared = places.iter().filter(|place| SharedKind::of(place).is_some());
         let served: Vec<RepoPath> = shared.map(|place| place.folder()).collect();
         // The index knows only the latest versions.
@@ -97,14 +99,14 @@ impl Session {
     ) -> Result<D> {
         let slaves = self.target_slaves().await?;
         for some in files.chunks(DOCUMENTS_PER_READ) {
-            let mut contents: HashMap<RepoPath, Content> = self.open_latest(some).await?.into_iter().collect();
+            let mut contents: HashMap<RepoPath, Content> = self.server.open_latest(some).await?.into_iter().collect();
             let mut versions = Vec::new();
             for file in some {
                 // Someone has just moved it, so the action will be worked out again.
                 let Some(latest) = contents.remove(&file.path) else { continue };
                 let slaves = slaves.get(&file.id).cloned().unwrap_or_default();
                 if let Some(number) = file.published_version.filter(|_| file.is_behind()) {
-                    let content = self.content_of(&file.path, file.id, number, &self.db).await?;
+                    let content = self.server.content_of(&file.path, file.id, number, &self.server.db).await?;
                     let slaves = slaves.clone();
                     versions.push(Version {
                         file: file.clone(),
@@ -128,11 +130,16 @@ impl Session {
 
     /// By the ids of the documents that are sent there.
     async fn target_slaves(&self) -> Result<HashMap<i64, Vec<String>>> {
-        let of_rules = sql("SELECT id, rules FROM documents WHERE binned = 0").and_contains("rules", "slave:");
-        let of_rules = of_rules.all::<(i64, Rules)>(&self.db).await?.into_iter().map(|(id, rules)| (id, rules.target));
-        let of_schedules = sql("SELECT document_id, target FROM schedules WHERE target IS NOT NULL");
+        let with_slaves =
+            document::live().filter(holds_text(document::Column::Rules, "slave:")).all(&self.server.db).await?;
+        let of_rules = with_slaves.into_iter().map(|document| (document.id, document.rules.target));
+        let of_schedules: Vec<(i64, Target)> = schedule::Entity::find()
+            .filter(schedule::Column::Target.is_not_null())
+            .pairs_of(schedule::Column::DocumentId, schedule::Column::Target)
+            .all(&self.server.db)
+            .await?;
         let mut slaves: HashMap<i64, Vec<String>> = HashMap::new();
-        for (id, target) in of_rules.chain(of_schedules.all::<(i64, Target)>(&self.db).await?) {
+        for (id, target) in of_rules.chain(of_schedules) {
             if let Target::Slave(name) = target {
                 slaves.entry(id).or_default().push(name);
             }
@@ -142,11 +149,11 @@ impl Session {
 
     /// Tells of the side files in and below a file's folder that name it, as a script that starts another does.
     pub(super) async fn warn_of_side_files(&self, file: &RepoPath, effects: &mut Effects) -> Result<()> {
-        let texts = sql("SELECT path, words FROM documents JOIN texts ON document_id = id WHERE binned = 0")
-            .and("kind = ?", Some(Kind::File))
-            .and_within("path", [&file.folder()])
-            .and_contains("LOWER(words)", file.name());
-        for (path, words) in texts.then(" ORDER BY path").all::<(RepoPath, String)>(&self.db).await? {
+        let texts = mentioning(file.name())
+            .filter(document::Column::Kind.eq(Kind::File))
+            .filter(in_folders(document::Column::Path, [&file.folder()]))
+            .pairs_of::<RepoPath, String>(document::Column::Path, text::Column::Words);
+        for (path, words) in texts.all(&self.server.db).await? {
             // The first line is its own path.
             if path != *file && words.split_once('\n').is_some_and(|(_, text)| has_word(text, file.name())) {
                 effects.add(Risk::Surprising, Effect::MayUse { path, used: file.clone() });

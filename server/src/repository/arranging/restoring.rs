@@ -4,40 +4,49 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use samovar_document::Document;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::MAX_ATTEMPTS;
 use super::layout::Layout;
 use super::references::Version;
-use super::shared_uses::{SharedObjects, Side, switches};
+use super::shared_uses::{SharedState, Side, switches};
 use crate::consent::{Consent, Effect, Effects, Risk};
-use crate::db::{Transaction, id_list, record, sql};
-use crate::repository::publish::publish_paths;
+use crate::db::prelude::*;
+use crate::entities::{document, published};
+use crate::repository::publish::{Mark, publish_paths};
 use crate::repository::{Kind, Names, SharedKind, Stored};
+use crate::subjects::Repository;
 use crate::{Error, RepoPath, Result, Role, Session, Time};
 
 const MAX_LISTED_FILES: usize = 1000;
 
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Binned { pub id: i64, pub path: RepoPath, pub kind: Kind, pub binned_at: Time }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "document::Entity")]
+pub struct DeletedFile {
+    pub id: i64,
+    pub path: RepoPath,
+    pub kind: Kind,
+    #[serde(rename = "binned_at")]
+    pub deleted_at: Time,
 }
 
 /// Files that were deleted together.
-#[derive(Debug, Serialize)]
-pub struct BinnedFolder {
+#[derive(Debug, Serialize, ToSchema)]
+pub struct DeletedFolder {
     /// That of one of its files.
     pub id: i64,
     pub path: RepoPath,
     pub files: usize,
-    pub binned_at: Time,
+    #[serde(rename = "binned_at")]
+    pub deleted_at: Time,
 }
 
 /// Newest first.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Bin {
     /// The latest thousand.
-    pub files: Vec<Binned>,
-    pub folders: Vec<BinnedFolder>,
+    pub files: Vec<DeletedFile>,
+    pub folders: Vec<DeletedFolder>,
 }
 
 /// The file itself if there is only one, or else the deepest folder that holds them all.
@@ -67,15 +76,15 @@ struct Comparison {
     files_afterwards: HashMap<RepoPath, i64>,
     published_since: HashSet<i64>,
     has_other_shared_changed: bool,
-    at_deletion: SharedObjects,
-    now: SharedObjects,
-    afterwards: SharedObjects,
+    at_deletion: SharedState,
+    now: SharedState,
+    afterwards: SharedState,
     effects: Effects,
 }
 
 impl Comparison {
     fn add(&mut self, version: Version) -> Result<()> {
-        let parsed = version.parse(version.content.as_readable(), &self.session)?;
+        let parsed = version.parse(version.content.as_readable(), &self.session.server)?;
         let Some(parsed) = parsed.filter(|_| version.is_published) else { return Ok(()) };
         let Stored { id, path, .. } = &version.file;
         let former_path = self.restored.get(id);
@@ -99,7 +108,7 @@ impl Comparison {
 
     /// Those that it named when it was deleted, and that have been moved or deleted since.
     fn lost_files(&self, former_path: &RepoPath, path: &RepoPath, document: &Document) -> Vec<RepoPath> {
-        let check = self.session.engine.check(document);
+        let check = self.session.server.engine.check(document);
         let names_now = Names::of(path, document, &check);
         let found: HashSet<&i64> = names_now.paths().filter_map(|used| self.files_afterwards.get(used)).collect();
         let is_lost = |used: &&RepoPath| {
@@ -110,17 +119,21 @@ impl Comparison {
     }
 }
 
-impl Session {
+impl Repository {
     pub async fn bin(&self) -> Result<Bin> {
-        let query = sql(format!("SELECT {} FROM documents WHERE binned <> 0", Binned::COLUMNS));
-        let mut files: Vec<Binned> =
-            self.visible(query, "path").then(" ORDER BY binned_at DESC, path").all(&self.db).await?;
-        let deletions = files.chunk_by(|one, other| one.binned_at == other.binned_at);
-        let folder = |together: &[Binned]| BinnedFolder {
+        let mut files: Vec<DeletedFile> = document::deleted()
+            .filter(self.session.visible(document::Column::Path))
+            .order_by_desc(document::Column::DeletedAt)
+            .order_by_asc(document::Column::Path)
+            .into_partial_model()
+            .all(&self.server.db)
+            .await?;
+        let deletions = files.chunk_by(|one, other| one.deleted_at == other.deleted_at);
+        let folder = |together: &[DeletedFile]| DeletedFolder {
             id: together[0].id,
             path: common_path(together.iter().map(|file| &file.path)),
             files: together.len(),
-            binned_at: together[0].binned_at,
+            deleted_at: together[0].deleted_at,
         };
         let folders = deletions.filter(|together| together.len() > 1).map(folder).collect();
         files.truncate(MAX_LISTED_FILES);
@@ -131,12 +144,12 @@ impl Session {
     /// the schedules stay off. Returns the path of the file or the folder.
     pub async fn restore_from_bin(&self, id: i64, whole_folder: bool, confirm: &Consent) -> Result<RepoPath> {
         for _ in 0..MAX_ATTEMPTS {
-            let layout = Layout::of(self).await?;
+            let layout = Layout::of(&self.server).await?;
             let restoration = self.restoration(id, whole_folder).await?;
             for Stored { path, .. } in &restoration.files {
-                self.require(Role::Editor, path)?;
+                self.session.require(Role::Editor, path)?;
                 let is_taken = layout.has(path) || path.ancestors().any(|outer| layout.has_file(&outer));
-                if is_taken || (SharedKind::of(path).is_some() && self.shared_namesake(path).await?.is_some()) {
+                if is_taken || (SharedKind::of(path).is_some() && self.server.shared_namesake(path).await?.is_some()) {
                     return Err(Error::Exists(path.to_string()));
                 }
             }
@@ -149,24 +162,25 @@ impl Session {
     }
 
     async fn restoration(&self, id: i64, whole_folder: bool) -> Result<Restoration> {
-        let missing = || Error::Missing(format!("#{id}"));
-        let file = sql(format!("SELECT {} FROM documents WHERE id = ? AND binned <> 0", Binned::COLUMNS)).bind(id);
-        let file: Binned = file.optional(&self.db).await?.ok_or_else(missing)?;
-        self.require(Role::Editor, &file.path)?;
-        let together = sql(format!("SELECT {} FROM documents WHERE binned <> 0", Stored::COLUMNS))
-            .and("binned_at = ?", Some(file.binned_at))
-            .and("id = ?", (!whole_folder).then_some(id));
-        let mut files: Vec<Stored> = self.visible(together, "path").then(" ORDER BY path").all(&self.db).await?;
-        let ids = id_list(files.iter().map(|file| file.id));
-        let marks = format!("SELECT document_id, publication, version FROM published WHERE document_id IN ({ids})");
-        let marks: Vec<(i64, i64, Option<i64>)> = sql(marks).then(" ORDER BY publication").all(&self.db).await?;
+        let file = document::deleted().filter(document::Column::Id.eq(id)).one(&self.server.db).await?;
+        let file = file.ok_or_else(|| Error::Missing(format!("#{id}")))?;
+        self.session.require(Role::Editor, &file.path)?;
+        let wanted =
+            if whole_folder { document::Column::DeletedAt.eq(file.deleted_at) } else { document::Column::Id.eq(id) };
+        let wanted = document::deleted().filter(wanted).filter(self.session.visible(document::Column::Path));
+        let mut files = Stored::all(wanted, &self.server.db).await?;
+        let marks = published::Entity::find()
+            .filter(among(published::Column::DocumentId, files.iter().map(|file| file.id)))
+            .order_by_asc(published::Column::Publication)
+            .all(&self.server.db)
+            .await?;
         let last_published: HashMap<i64, i64> =
-            marks.iter().filter_map(|(id, _, version)| Some((*id, (*version)?))).collect();
+            marks.iter().filter_map(|mark| Some((mark.document_id, mark.version?))).collect();
         for file in &mut files {
             file.published_version = last_published.get(&file.id).copied();
         }
         let path = common_path(files.iter().map(|file| &file.path));
-        Ok(Restoration { path, files, withdrawal: marks.last().map(|(_, publication, _)| *publication) })
+        Ok(Restoration { path, files, withdrawal: marks.last().map(|mark| mark.publication) })
     }
 
     async fn effects_of_restoring(&self, restoration: &Restoration, layout: &Layout) -> Result<Effects> {
@@ -174,8 +188,8 @@ impl Session {
         let mut effects = Effects::default();
         effects.add(Risk::Expected, Effect::Restores { path: path.clone(), files: files.len() });
         let Some(withdrawal) = *withdrawal else { return Ok(effects) };
-        let [now, _] = SharedObjects::published_and_latest(layout);
-        let mut afterwards = SharedObjects(now.0.clone());
+        let [now, _] = SharedState::published_and_latest(layout);
+        let mut afterwards = SharedState(now.0.clone());
         let mut users: BTreeMap<i64, Stored> = BTreeMap::new();
         for file in files.iter().filter(|file| file.published_version.is_some()) {
             users.insert(file.id, file.clone());
@@ -184,19 +198,23 @@ impl Session {
                 users.extend(layout.within(&file.path.folder()).map(|user| (user.id, user.clone())));
             }
         }
-        let since = sql("SELECT DISTINCT document_id, path FROM published WHERE publication > ?").bind(withdrawal);
-        let since: Vec<(i64, RepoPath)> = since.all(&self.db).await?;
+        let since: Vec<(i64, RepoPath)> = published::Entity::find()
+            .filter(published::Column::Publication.gt(withdrawal))
+            .distinct()
+            .pairs_of(published::Column::DocumentId, published::Column::Path)
+            .all(&self.server.db)
+            .await?;
         let files_at_deletion = self.published_before(withdrawal).await?;
         let ids: HashSet<i64> = files.iter().map(|file| file.id).collect();
         let restored = files_at_deletion.iter().filter(|(_, id)| ids.contains(id));
         let shared = files_at_deletion.iter().filter(|(path, _)| SharedKind::of(path).is_some());
         let comparison = Comparison {
-            session: self.clone(),
+            session: self.session.clone(),
             restored: restored.map(|(path, id)| (*id, path.clone())).collect(),
             files_afterwards: layout.documents.values().chain(files).map(|it| (it.path.clone(), it.id)).collect(),
             published_since: since.iter().map(|(id, _)| *id).collect(),
             has_other_shared_changed: since.iter().any(|(_, path)| SharedKind::of(path).is_some()),
-            at_deletion: SharedObjects(shared.map(|(path, id)| (path.clone(), *id)).collect()),
+            at_deletion: SharedState(shared.map(|(path, id)| (path.clone(), *id)).collect()),
             files_at_deletion,
             now,
             afterwards,
@@ -208,31 +226,39 @@ impl Session {
 
     /// The id of each file.
     async fn published_before(&self, publication: i64) -> Result<BTreeMap<RepoPath, i64>> {
-        let marks = sql("SELECT path, document_id, version FROM published WHERE publication < ? ORDER BY publication");
+        let marks = published::Entity::find()
+            .filter(published::Column::Publication.lt(publication))
+            .order_by_asc(published::Column::Publication);
         let mut files = BTreeMap::new();
-        for (path, id, version) in marks.bind(publication).all::<(RepoPath, i64, Option<i64>)>(&self.db).await? {
-            match version {
-                Some(_) => files.insert(path, id),
-                None => files.remove(&path),
+        for mark in marks.all(&self.server.db).await? {
+            match mark.version {
+                Some(_) => files.insert(mark.path, mark.document_id),
+                None => files.remove(&mark.path),
             };
         }
         Ok(files)
     }
 
-    async fn write_restoration(&self, restoration: Restoration, mut tx: Transaction) -> Result<RepoPath> {
+    async fn write_restoration(&self, restoration: Restoration, tx: Transaction) -> Result<RepoPath> {
         let Restoration { path, files, .. } = restoration;
         let mut by_version: BTreeMap<Option<i64>, Vec<i64>> = BTreeMap::new();
         for file in &files {
             by_version.entry(file.published_version).or_default().push(file.id);
         }
         for (version, ids) in by_version {
-            let update = "UPDATE documents SET binned = 0, binned_at = NULL, published_version = ?";
-            sql(format!("{update} WHERE id IN ({})", id_list(ids))).bind(version).execute(&mut tx).await?;
+            let restored = document::ActiveModel {
+                deleted_id: Set(0),
+                deleted_at: Set(None),
+                published_version: Set(version),
+                ..Default::default()
+            };
+            document::update(ids, restored, &tx).await?;
         }
         let published = files.into_iter().filter(|file| file.published_version.is_some());
-        let marks = published.map(|file| (file.path, (file.id, file.published_version))).collect();
-        publish_paths(&mut tx, marks, self.name()).await?;
-        self.commit(tx, "bin.restore", &path, "").await?;
+        let marks =
+            published.map(|file| (file.path, Mark { document_id: file.id, version: file.published_version })).collect();
+        publish_paths(&tx, marks, self.session.name()).await?;
+        self.session.commit(tx, "bin.restore", &path, "").await?;
         Ok(path)
     }
 }

@@ -65,9 +65,9 @@ fn gather_from_scripts(element: &Element, names: &mut BTreeSet<SharedName>) {
 
 /// The shared objects of one state of the repository, each with its document's id.
 #[derive(Default)]
-pub(super) struct SharedObjects(pub BTreeMap<RepoPath, i64>);
+pub(super) struct SharedState(pub BTreeMap<RepoPath, i64>);
 
-impl SharedObjects {
+impl SharedState {
     fn among<'a>(documents: impl Iterator<Item = &'a Stored>) -> Self {
         Self(documents.filter(|it| it.kind == Kind::Shared).map(|it| (it.path.clone(), it.id)).collect())
     }
@@ -95,7 +95,7 @@ impl SharedObjects {
 pub(super) struct Side<'a> {
     pub path: &'a RepoPath,
     pub names: &'a BTreeSet<SharedName>,
-    pub objects: &'a SharedObjects,
+    pub objects: &'a SharedState,
 }
 
 impl Side<'_> {

@@ -18,32 +18,33 @@ use jiff::civil::{Date, Weekday};
 use serde::{Deserialize, Serialize};
 use spans::Span;
 use unicode_normalization::UnicodeNormalization;
+use utoipa::ToSchema;
 use words::DayType;
 
 use super::Schedule;
-use crate::db::{Lock, json_column, record, sql};
+use crate::db::prelude::*;
+use crate::entities::{calendar, schedule};
 use crate::error::checked_name;
 use crate::settings::refuse_taken_name;
-use crate::{Error, RepoPath, Result, Session};
+use crate::subjects::Calendars;
+use crate::{Error, RepoPath, Result};
 
 const MAX_DAYS: usize = 20_000;
 
 /// As `2026-10-01`, which sorts as the days do.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, DeriveValueType, ToSchema)]
+#[sea_orm(value_type = "String", from_str = "serde_json::from_str", to_str = "to_json")]
 pub struct Days {
     pub holidays: BTreeSet<String>,
     pub workdays: BTreeSet<String>,
 }
 
-json_column!(Days);
-
-record! {
-    #[derive(Debug, Serialize)]
-    pub struct Calendar {
-        pub name: String,
-        #[serde(flatten)]
-        pub days: Days,
-    }
+#[derive(Debug, Serialize, DerivePartialModel, ToSchema)]
+#[sea_orm(entity = "calendar::Entity")]
+pub struct Calendar {
+    pub name: String,
+    #[serde(flatten)]
+    pub days: Days,
 }
 
 fn is_weekend(day: Date) -> bool {
@@ -98,41 +99,48 @@ impl Days {
     }
 }
 
-impl Session {
+impl Calendars {
     pub async fn calendars(&self) -> Result<Vec<Calendar>> {
-        sql("SELECT name, days FROM calendars ORDER BY name").all(&self.db).await
+        Ok(calendar::Entity::find()
+            .order_by_asc(calendar::Column::Name)
+            .into_partial_model()
+            .all(&self.server.db)
+            .await?)
     }
 
     /// The days that [`Self::save_calendar`] would save.
     pub fn preview_calendar(&self, text: &str) -> Result<Days> {
-        self.require_admin()?;
+        self.session.require_admin()?;
         Days::parse(text)
     }
 
     /// Makes or replaces a calendar, and plans its schedules anew.
     pub async fn save_calendar(&self, name: &str, text: &str, must_be_new: bool) -> Result<Days> {
-        self.require_admin()?;
-        let (name, days) = (checked_name("name", name)?, Days::parse(text)?);
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
+        self.session.require_admin()?;
+        let name = checked_name("name", name)?;
+        let days = Days::parse(text)?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
         if must_be_new {
-            refuse_taken_name("calendars", name, &mut tx).await?;
+            refuse_taken_name::<calendar::Entity>(calendar::Column::Name, name, &tx).await?;
         }
-        sql("DELETE FROM calendars WHERE name = ?").bind(name).execute(&mut tx).await?;
-        sql("INSERT INTO calendars (name, days) VALUES (?, ?)").bind(name).bind(&days).execute(&mut tx).await?;
-        let users = Schedule::select().and("calendar = ?", Some(name)).then(" AND enabled = 1");
-        for schedule in users.all::<Schedule>(&mut tx).await?.iter().filter(|schedule| !schedule.is_due()) {
-            schedule.plan(true, &mut tx).await?;
+        upsert(calendar::Entity, calendar::Model { name: name.into(), days: days.clone() }, &tx).await?;
+        let users =
+            Schedule::select().filter(schedule::Column::Calendar.eq(name)).filter(schedule::Column::Enabled.eq(true));
+        for schedule in Schedule::all(users, &tx).await?.iter().filter(|schedule| !schedule.is_due()) {
+            schedule.plan(true, &tx).await?;
         }
-        self.commit(tx, "calendar.save", &RepoPath::root(), name).await.map(|()| days)
+        self.session.commit(tx, "calendar.save", &RepoPath::root(), name).await?;
+        Ok(days)
     }
 
     pub async fn delete_calendar(&self, name: &str) -> Result<()> {
-        self.require_admin()?;
-        let mut tx = self.db.lock(Lock::Dispatch).await?;
-        if let Some(user) = Schedule::select().and("calendar = ?", Some(name)).optional::<Schedule>(&mut tx).await? {
+        self.session.require_admin()?;
+        let tx = self.server.db.lock(Lock::Dispatch).await?;
+        let users = Schedule::select().filter(schedule::Column::Calendar.eq(name));
+        if let Some(user) = Schedule::all(users, &tx).await?.pop() {
             return Err(Error::InUse { name: name.into(), by: user.path.to_string() });
         }
-        sql("DELETE FROM calendars WHERE name = ?").bind(name).change(name, &mut tx).await?;
-        self.commit(tx, "calendar.delete", &RepoPath::root(), name).await
+        require_found(calendar::Entity::delete_by_id(name).exec(&tx).await?, name)?;
+        self.session.commit(tx, "calendar.delete", &RepoPath::root(), name).await
     }
 }
