@@ -2,9 +2,9 @@
 
 import "./designer.css";
 import { attempt } from "./designer/dom.ts";
-import { loadCatalog } from "./designer/model/catalog.ts";
 import { Design } from "./designer/model/design.ts";
 import { newDocument } from "./designer/model/fresh.ts";
+import { loadCatalog } from "./designer/model/palette.ts";
 import { ask, designerAddress, type Opened, stemOf } from "./designer/server.ts";
 
 async function start(page: HTMLElement, tools: HTMLElement): Promise<void> {

@@ -8,16 +8,13 @@ use std::{
 
 use samovar_databases::attribute;
 use samovar_engine::{
-    Engine, Error, Reference, Request, Result, Scope, Source, Variables,
+    Effect, Engine, Error, Reference, Request, Result, Role, Scope, Source, Variables,
     document::{Element, Kind},
     files, has_variable,
-    preflight::{IssueKind, Lookup, OnDisk, Outline, Preflight, Project},
+    preflight::{Hints, IssueKind, Lookup, OnDisk, Outline, Preflight, Project},
 };
 
-use super::{
-    targets::{self, Target},
-    writes::real_path,
-};
+use super::writes::real_path;
 
 /// What tells one database from another. It holds no password, except in a URL, so it is never shown.
 #[derive(Clone, PartialEq)]
@@ -110,7 +107,8 @@ type Parameters = BTreeMap<String, String>;
 
 struct Caller {
     document: PathBuf,
-    element: Element,
+    is_job_entry: bool,
+    hints: Hints,
     variables: Variables,
 }
 
@@ -158,19 +156,24 @@ impl Walk<'_> {
         Some(Connection { name: element.text_at("name").into(), database, scope })
     }
 
-    fn destination(&self, target: &Target, source: &Source, variables: &Variables) -> Destination {
-        match *target {
-            Target::File(name) => {
+    /// `None` for an effect that stays within the run.
+    fn destination(&self, effect: &Effect, source: &Source, variables: &Variables) -> Option<Destination> {
+        Some(match effect {
+            Effect::File(name) => {
                 let folder = fixed_path(name, variables).and_then(|file| file.parent().map(Path::to_owned));
                 folder.map_or(Destination::Unknown, Destination::Folder)
             }
-            Target::Folder(name) => fixed_path(name, variables).map_or(Destination::Unknown, Destination::Folder),
-            Target::Database { connection, schema } => Destination::Connection {
-                name: connection.into(),
+            Effect::Folder(name) | Effect::FaultFolder(name) => {
+                fixed_path(name, variables).map_or(Destination::Unknown, Destination::Folder)
+            }
+            Effect::Database { connection, schema } => Destination::Connection {
+                name: connection.clone(),
                 database: self.connection(connection, schema, source, variables).map(|found| found.database),
             },
-            Target::Unknown => Destination::Unknown,
-        }
+            Effect::Process | Effect::RewritesCalled | Effect::Other => Destination::Unknown,
+            // A job that a step runs is followed, and has effects of its own.
+            Effect::Variables | Effect::RunsJob | Effect::Script => return None,
+        })
     }
 
     /// Sets the parameters that a document gets from the command line or by "pass all", and returns all that it is given.
@@ -179,21 +182,16 @@ impl Walk<'_> {
             variables.extend(self.top_parameters.clone());
             return self.top_parameters.clone();
         };
-        let options = caller.element.child("parameters");
-        let is_off = |tag: &&str| options.is_some_and(|options| options.text_at(tag) == "N");
-        let passes_all = !["pass_all_parameters", "inherit_all_vars"].iter().any(is_off);
-        // A Job entry passes on what its own job was given, and any other caller its variables.
-        let is_job_entry = caller.element.text_at("type").eq_ignore_ascii_case("JOB");
         let mut given = Parameters::new();
         for parameter in source.document.parameters() {
             let name = parameter.name;
-            let names_it = |listed: &Element| [listed.text_at("name"), listed.text_at("variable")].contains(&name);
-            let value = if options.is_some_and(|options| options.elements().any(names_it)) {
+            let value = if caller.hints.passed.iter().any(|(listed, _)| listed == name) {
                 variables.get(name)
-            } else if !passes_all {
+            } else if caller.hints.passes_only_listed {
                 // What it holds then differs between Kettle's releases.
                 Some(format!("${{{name}}}"))
-            } else if is_job_entry {
+            } else if caller.is_job_entry {
+                // A Job entry passes on what its own job was given, and any other caller its variables.
                 self.given[&caller.document].get(name).cloned()
             } else {
                 caller.variables.get(name)
@@ -244,8 +242,9 @@ impl Project for Walk<'_> {
         let given = self.pass_parameters(&source, variables);
         self.given.insert(document.clone(), given);
         for connection in log_connections(&source) {
-            let destination = self.destination(&Target::Database { connection, schema: "" }, &source, variables);
-            self.add(&source, None, destination);
+            if let Some(destination) = self.destination(&Effect::database(connection, ""), &source, variables) {
+                self.add(&source, None, destination);
+            }
         }
         for name in source.document.root().children("connection").into_iter().map(|element| element.text_at("name")) {
             if let Some(connection) = self.connection(name, "", &source, variables) {
@@ -261,9 +260,10 @@ impl Project for Walk<'_> {
         let nothing_known = Variables::default();
         let sure = if is_doubtful { &nothing_known } else { variables };
         let links = self.engine.catalog().links(source.document.kind(), element);
-        for target in targets::of(source.document.kind(), element, &links) {
-            let destination = self.destination(&target, &source, sure);
-            self.add(&source, Some(name), destination);
+        for effect in self.engine.catalog().effects(source.document.kind(), element) {
+            if let Some(destination) = self.destination(&effect, &source, sure) {
+                self.add(&source, Some(name), destination);
+            }
         }
         // A call on a slave server is not followed, and the variables in a call's name may have changed.
         let is_unsure = |call: &Reference| is_doubtful && has_variable(&call.to_string().replace("${Internal.", ""));
@@ -271,11 +271,18 @@ impl Project for Walk<'_> {
         if links.calls.iter().any(|call| is_unsure(call) || !is_local(call)) {
             self.add(&source, Some(name), Destination::Unknown);
         }
-        if let Some(connection) = self.connection(element.text_at("connection"), "", &source, variables) {
-            self.plan.connections.entry(connection.name.to_lowercase()).or_insert(connection);
+        let Some(instance) = self.engine.catalog().read(source.document.kind(), element) else { return };
+        for name in instance.connections() {
+            if let Some(connection) = self.connection(&name, "", &source, variables) {
+                self.plan.connections.entry(connection.name.to_lowercase()).or_insert(connection);
+            }
         }
-        self.caller =
-            Some(Caller { document: document.clone(), element: element.clone(), variables: variables.clone() });
+        self.caller = Some(Caller {
+            document: document.clone(),
+            is_job_entry: instance.declaration.about.role == Some(Role::RunJob),
+            hints: instance.hints(),
+            variables: variables.clone(),
+        });
     }
 
     fn find(&mut self, call: &Reference, variables: &Variables, caller: &PathBuf) -> Lookup<PathBuf> {

@@ -10,7 +10,6 @@ mod report;
 mod side;
 mod tables;
 mod tally;
-mod targets;
 mod workbooks;
 mod writes;
 
@@ -127,7 +126,8 @@ fn compare(arguments: &Arguments, engine: &Engine) -> Result<Report> {
     let scope = stopped_by_signals(engine.scope(request(&[])?));
     let mut probes = None;
     if has_probes {
-        probes = Some(Probes::on(&source, &engine.survey(request(&[])?, scope.stop())?, arguments.rows)?);
+        probes =
+            Some(Probes::on(&source, &engine.survey(request(&[])?, scope.stop())?, arguments.rows, engine.catalog())?);
     }
     let there = other.run(there, probes.as_ref(), &scope)?;
     let here = Side::run(here, Place::Here, probes.as_ref(), &scope)?;

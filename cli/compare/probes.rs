@@ -7,7 +7,7 @@ use std::{
 };
 
 use samovar_engine::{
-    Error, Level, Log, LogLine, Result, Source, StepFields,
+    Catalog, Error, Level, Log, LogLine, Result, Role, Source, StepFields,
     document::{Document, Element},
     values::{Field, Type},
 };
@@ -47,13 +47,16 @@ fn tags(name: &str, tags: &[(&str, &str)]) -> Element {
     Element::holding(name, tags.iter().map(|(tag, text)| Element::new(tag, text)))
 }
 
-/// Adds a step, and the hop to it.
-fn attach(root: &mut Element, after: &str, name: &str, kind: &str, mut options: Element) {
-    [("name", name), ("type", kind), ("copies", "1"), ("GUI/draw", "Y")]
-        .into_iter()
-        .for_each(|(path, text)| options.child_or_new(path).set_text(text));
-    root.push(options);
-    root.child_or_new("order").push(tags("hop", &[("from", after), ("to", name), ("enabled", "Y")]));
+/// Adds a step with these options, and the hop to it.
+fn attach(root: &mut Element, after: &str, mut step: Element, options: impl IntoIterator<Item = Element>) {
+    let name = step.text_at("name").to_owned();
+    for option in options {
+        step.push(option);
+    }
+    step.child_or_new("copies").set_text("1");
+    step.child_or_new("GUI/draw").set_text("Y");
+    root.push(step);
+    root.child_or_new("order").push(tags("hop", &[("from", after), ("to", &name), ("enabled", "Y")]));
 }
 
 /// A field's own mask may hide a difference, and its default one differs between releases.
@@ -80,10 +83,12 @@ pub struct Probes {
 }
 
 impl Probes {
-    pub fn on(source: &Source, fields: &BTreeMap<String, StepFields>, rows: u16) -> Result<Self> {
-        let (mut root, mut steps) = (source.document.root().clone(), BTreeMap::new());
+    pub fn on(source: &Source, fields: &BTreeMap<String, StepFields>, rows: u16, catalog: &Catalog) -> Result<Self> {
+        let mut root = source.document.root().clone();
+        let mut steps = BTreeMap::new();
         for (step, number) in last_steps(&source.document).into_iter().zip(1..) {
-            let (masker, logger) = (format!("{PROBE} {number}, masks"), format!("{PROBE} {number}"));
+            let masker = format!("{PROBE} {number}, masks");
+            let logger = format!("{PROBE} {number}");
             let layout = fields.get(&step).and_then(|fields| fields.output.as_ref());
             let masks: Vec<_> = layout.iter().flat_map(|layout| layout.iter()).filter_map(exact_mask).collect();
             let before = if masks.is_empty() { &step } else { &masker };
@@ -91,9 +96,8 @@ impl Probes {
                 attach(
                     &mut root,
                     &step,
-                    &masker,
-                    "SelectValues",
-                    Element::holding("step", [Element::holding("fields", masks)]),
+                    catalog.new_step(Role::ChangeTypes, &masker)?,
+                    [Element::holding("fields", masks)],
                 );
             }
             let limit = rows.to_string();
@@ -103,7 +107,12 @@ impl Probes {
                 ("limitRows", "Y"),
                 ("limitRowsNumber", &limit),
             ];
-            attach(&mut root, before, &logger, "WriteToLog", tags("step", &options));
+            attach(
+                &mut root,
+                before,
+                catalog.new_step(Role::LogRows, &logger)?,
+                options.map(|(tag, text)| Element::new(tag, text)),
+            );
             steps.insert(logger, step);
         }
         Ok(Self { source: with_root(source, root)?, steps })
@@ -111,7 +120,8 @@ impl Probes {
 
     /// A log for one run, and what to call after it for each last step's rows.
     pub fn listen(&self) -> (Log, impl FnOnce() -> BTreeMap<String, Rows>) {
-        let ((sender, receiver), steps) = (mpsc::channel(), self.steps.clone());
+        let (sender, receiver) = mpsc::channel();
+        let steps = self.steps.clone();
         let keep = move |line: &LogLine| {
             if let Some(step) = line.subject.strip_suffix(".0").and_then(|probe| steps.get(probe)) {
                 _ = sender.send((step.clone(), line.text.clone()));
@@ -146,7 +156,8 @@ pub fn without(rows: &Rows, fields: &[String]) -> Rows {
 
 pub fn differences(mut here: Rows, mut there: Rows, any_order: bool) -> Vec<String> {
     let was_equal = here == there;
-    let (ours, theirs) = (here.clone(), there.clone());
+    let ours = here.clone();
+    let theirs = there.clone();
     here.sort();
     there.sort();
     if here == there {

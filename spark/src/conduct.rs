@@ -2,7 +2,9 @@
 
 use std::{fs::File, io::BufReader, sync::Arc};
 
-use samovar_runtime::{Error, Execution, Log, LogLine, OrExplain, Outcome, Result, Scope, State};
+use samovar_runtime::{
+    Distribution, Error, Execution, Log, LogLine, OrExplain, Outcome, Result, Scope, SplitUnit, State,
+};
 
 use crate::{
     ALLOW_EFFECTS, Cluster, Flow, Job, Way,
@@ -43,7 +45,9 @@ pub fn conduct(execution: &Arc<Execution>, cluster: &mut dyn Cluster) -> Result<
         execution.name(),
         plan.to_string().trim_end()
     ));
-    let (tally, sinks, outcome) = (Tally::new(&scope), Vec::new(), Outcome::default());
+    let tally = Tally::new(&scope);
+    let sinks = Vec::new();
+    let outcome = Outcome::default();
     let mut conductor = Conductor { scope: &scope, plan: &plan, cluster, tally, sinks, outcome };
     let result = conductor.run();
     let Conductor { cluster, mut tally, mut outcome, .. } = conductor;
@@ -71,23 +75,29 @@ impl Conductor<'_> {
     }
 
     fn run_on_spark(&mut self, stage: usize) -> Result<()> {
-        let (scope, plan) = (self.scope, self.plan);
-        let (own, mut cut) = (&plan.stages[stage], Cut::new(plan, stage));
+        let scope = self.scope;
+        let plan = self.plan;
+        let own = &plan.stages[stage];
+        let mut cut = Cut::new(plan, stage, scope.execution().engine().catalog())?;
         let (tasks, flows) = self.flows(stage)?;
         for &index in &own.steps {
             let step = &plan.graph.steps[index];
-            let staged = sinks::stage(step, plan.layouts.get(&index), &mut cut, scope)
+            let staged = sinks::stage(step.name, &plan.graph.declared[index].distribution, &mut cut, scope)
                 .map_err(|error| self.blame(step.name, error))?;
             self.sinks.extend(staged.map(|sink| (stage, sink)));
         }
-        let (mut ranges, source) = (Vec::new(), plan.graph.steps[own.steps[0]].name);
+        let mut ranges = Vec::new();
+        let source = plan.graph.steps[own.steps[0]].name;
         let split = matches!(own.spread, Spread::Split(_)).then(|| source.to_owned());
-        if own.spread == Spread::Split("byte range") {
-            cut.step(source).child_or_new("parallel").set_text("Y");
-        }
-        if let Some(key) = table_ranges::key_of(source, scope).filter(|_| own.spread == Spread::Split("key range")) {
-            ranges =
-                table_ranges::split(cut.step(source), &key, tasks, scope).map_err(|error| self.blame(source, error))?;
+        match &plan.graph.declared[own.steps[0]].distribution {
+            _ if split.is_none() => {}
+            Distribution::Split(SplitUnit::ByteRange { share }) => share(cut.step(source)),
+            Distribution::Split(SplitUnit::KeyRange(query)) => {
+                let key = table_ranges::key_of(source, scope).unwrap_or_default();
+                ranges = table_ranges::split(cut.step(source), query, &key, tasks, scope)
+                    .map_err(|error| self.blame(source, error))?;
+            }
+            _ => {}
         }
         let order = to_json(&Order::Stage(StageOrder { tasks, split, ranges, ..self.order(stage, cut)? }.into()))?;
         scope.log().basic(format_args!(
@@ -112,7 +122,7 @@ impl Conductor<'_> {
     }
 
     fn run_here(&mut self, stage: usize) -> Result<()> {
-        let order = self.order(stage, Cut::new(self.plan, stage))?;
+        let order = self.order(stage, Cut::new(self.plan, stage, self.scope.execution().engine().catalog())?)?;
         let file = tempfile::NamedTempFile::new().or_explain(|| "cannot make a temporary file")?;
         let mut blocks = None;
         if !order.inlets.is_empty() {
@@ -120,7 +130,8 @@ impl Conductor<'_> {
             self.cluster.fetch(&flows, file.path(), self.scope, &mut |report| self.tally.hear(report))?;
             blocks = Some(read_blocks(BufReader::new(File::open(&file).map_err(Error::new)?))?);
         }
-        let (mut request, log) = (self.scope.request(order.source()?), self.scope.log().clone());
+        let mut request = self.scope.request(order.source()?);
+        let log = self.scope.log().clone();
         request.previous = self.scope.execution().previous().clone();
         request.log = Log::new(
             move |line: &LogLine| {
@@ -132,7 +143,8 @@ impl Conductor<'_> {
         );
         let run = order.run(request, self.scope, blocks.into_iter().flatten())?;
         self.tally.add(order.report(&run)?)?;
-        (self.outcome.rows, self.outcome.files) = (run.wait().rows.clone(), run.wait().files.clone());
+        self.outcome.rows = run.wait().rows.clone();
+        self.outcome.files = run.wait().files.clone();
         // An Abort that is no error has stopped it, and a local run would not have written the rest either.
         if run.is_halted() {
             self.sinks.clear();
@@ -141,8 +153,10 @@ impl Conductor<'_> {
     }
 
     fn order(&self, stage: usize, cut: Cut) -> Result<StageOrder> {
-        let (plan, execution) = (self.plan, self.scope.execution());
-        let (own, request) = (&plan.stages[stage], execution.request());
+        let plan = self.plan;
+        let execution = self.scope.execution();
+        let own = &plan.stages[stage];
+        let request = execution.request();
         Ok(StageOrder {
             stage,
             tasks: 1,
@@ -197,7 +211,8 @@ impl Conductor<'_> {
 
     /// The number of tasks, and how each inlet reaches them.
     fn flows(&mut self, stage: usize) -> Result<(usize, Vec<Flow>)> {
-        let (own, cores) = (&self.plan.stages[stage], self.cluster.parallelism(self.scope)?);
+        let own = &self.plan.stages[stage];
+        let cores = self.cluster.parallelism(self.scope)?;
         let shared = || own.inlets.iter().filter(|inlet| !inlet.is_broadcast);
         let wanted = cores.max(shared().map(|inlet| self.bytes(inlet)).sum::<usize>().div_ceil(TASK_BYTES));
         let borders = match own.spread {
@@ -206,7 +221,8 @@ impl Conductor<'_> {
             }
             _ => Vec::new(),
         };
-        let (mut flows, mut offset) = (Vec::new(), 0);
+        let mut flows = Vec::new();
+        let mut offset = 0;
         for inlet in &own.inlets {
             let way = if inlet.is_broadcast {
                 self.check_broadcast(inlet).map(|()| Way::Broadcast)?
@@ -235,7 +251,8 @@ impl Conductor<'_> {
         if self.bytes(inlet) <= MAX_BROADCAST_BYTES {
             return Ok(());
         }
-        let (name, most) = (self.plan.graph.steps[inlet.hop.from].name, MAX_BROADCAST_BYTES >> 30);
+        let name = self.plan.graph.steps[inlet.hop.from].name;
+        let most = MAX_BROADCAST_BYTES >> 30;
         Err(Error::new(format_args!(
             "[{name}] has more than {most} GiB, too much for every task to hold; sort and merge join it"
         )))

@@ -1,11 +1,12 @@
-//! One stage as a transformation of its own: an Injector stands for each hop into it, and a Dummy for each hop out.
+//! One stage as a transformation of its own: a step that is fed stands for each hop into it, and one that is tapped for
+//! each hop out.
 
 use samovar_runtime::{
-    Result, Scope,
+    Catalog, Result, Role, Scope,
     document::{Document, Element},
 };
 
-use crate::plan::{Hop, Plan, Spread, TARGET_TAGS};
+use crate::plan::{Hop, Plan, Spread};
 
 pub(crate) struct Cut<'a> {
     plan: &'a Plan<'a>,
@@ -16,13 +17,10 @@ pub(crate) struct Cut<'a> {
     hops: Vec<(String, String)>,
 }
 
-pub(crate) fn new_step(name: &str, kind: &str) -> Element {
-    Element::holding("step", [Element::new("name", name), Element::new("type", kind)])
-}
-
 impl<'a> Cut<'a> {
-    pub fn new(plan: &'a Plan<'a>, stage: usize) -> Self {
-        let (own, graph) = (&plan.stages[stage], &plan.graph);
+    pub fn new(plan: &'a Plan<'a>, stage: usize, catalog: &Catalog) -> Result<Self> {
+        let own = &plan.stages[stage];
+        let graph = &plan.graph;
         let nodes = || own.steps.iter().map(|&step| &graph.steps[step]);
         let name = |step: usize| graph.steps[step].name.to_owned();
         let touching = graph.hops.iter().filter(|hop| own.steps.contains(&hop.from) || own.steps.contains(&hop.to));
@@ -34,19 +32,21 @@ impl<'a> Cut<'a> {
             hops: Vec::new(),
         };
         if !matches!(own.spread, Spread::Here(_)) || !own.inlets.is_empty() {
-            cut.steps.iter_mut().for_each(|step| step.child_or_new("copies").set_text("1"));
+            for step in cut.steps.iter_mut() {
+                step.child_or_new("copies").set_text("1");
+            }
         }
         for hop in touching {
             let is_inward = !own.steps.contains(&hop.from);
             cut.hops.push((if is_inward { cut.inlet_name(hop) } else { name(hop.from) }, name(hop.to)));
             if is_inward {
-                cut.steps.push(new_step(&cut.inlet_name(hop), "Injector"));
+                cut.steps.push(catalog.new_step(Role::Inlet, &cut.inlet_name(hop))?);
             } else if !own.steps.contains(&hop.to) {
-                cut.steps.push(new_step(&cut.hop_name(hop), "Dummy"));
+                cut.steps.push(catalog.new_step(Role::PassThrough, &cut.hop_name(hop))?);
                 cut.redirect(&name(hop.from), &name(hop.to), &cut.hop_name(hop));
             }
         }
-        cut
+        Ok(cut)
     }
 
     pub fn hop_name(&self, hop: &Hop) -> String {
@@ -73,17 +73,26 @@ impl<'a> Cut<'a> {
 
     fn redirect(&mut self, from: &str, old: &str, new: &str) {
         self.hops.iter_mut().filter(|hop| hop.0 == from && hop.1 == old).for_each(|hop| hop.1 = new.to_owned());
-        TARGET_TAGS.iter().for_each(|path| rename(self.step(from), path, old, new));
+        let graph = &self.plan.graph;
+        if let Some(index) = graph.steps.iter().position(|step| step.name == from) {
+            for path in &graph.declared[index].target_paths {
+                rename(self.step(from), path, old, new);
+            }
+        }
         let errors =
             self.errors.iter_mut().filter(|error| error.text_at("source_step").to_lowercase() == from.to_lowercase());
-        errors.for_each(|error| rename(error, "target_step", old, new));
+        for error in errors {
+            rename(error, "target_step", old, new);
+        }
     }
 
     /// With the connections that it uses, since an executor has neither the repository nor `shared.xml`.
     pub fn into_xml(self, scope: &Scope) -> Result<String> {
         let execution = scope.execution();
         let mut root = execution.document().root().clone();
-        ["step", "order", "step_error_handling", "notepads"].iter().for_each(|tag| root.remove_children(tag));
+        for tag in ["step", "order", "step_error_handling", "notepads"].iter() {
+            root.remove_children(tag);
+        }
         // The variables have the parameters' values, and the whole run keeps the log tables.
         ["parameters", "log", "maxdate"].iter().for_each(|tag| root.child_or_new("info").remove_children(tag));
         let end = |tag, name: &str| Element::new(tag, name);
@@ -100,7 +109,9 @@ impl<'a> Cut<'a> {
         if !matches!(self.plan.stages[self.stage].spread, Spread::Here(_)) {
             let used = execution.engine().check(&parse(root.clone())?).connections;
             root.remove_children("connection");
-            used.iter().try_for_each(|name| scope.connection(name).map(|found| root.push(found)))?;
+            for name in used.iter() {
+                scope.connection(name).map(|found| root.push(found))?;
+            }
         }
         Ok(parse(root)?.to_xml())
     }

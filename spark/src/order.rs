@@ -3,11 +3,11 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use samovar_runtime::{
-    Level, OrExplain, Result, StepProgress, WarningCounts, decode_batch, encode_batch, values::Batch,
+    Level, OrExplain, Result, SortKey, StepProgress, WarningCounts, decode_batch, encode_batch, values::Batch,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::ranges::{KeyRule, Route};
+use crate::ranges::Route;
 
 /// A task sets this variable to a word that no other try of any task has.
 pub(crate) const ATTEMPT: &str = "Internal.Spark.Attempt";
@@ -40,7 +40,7 @@ pub(crate) struct StageOrder {
     /// Each step that is fed, with its fields.
     pub inlets: Vec<(String, Option<Packed>)>,
     /// Each step whose rows leave, with the keys to take samples of.
-    pub outlets: Vec<(String, Vec<KeyRule>)>,
+    pub outlets: Vec<(String, Vec<SortKey>)>,
     /// The source of which each task reads a part.
     pub split: Option<String>,
     /// Each task's value for [`RANGE`].

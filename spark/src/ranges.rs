@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use samovar_operators::KeyEncoder;
-use samovar_runtime::{decode_batch, encode_batch, prelude::*};
-use serde::Serialize;
+use samovar_runtime::{SortKey, decode_batch, encode_batch, prelude::*};
 
 use crate::{
     Block,
@@ -16,20 +15,14 @@ const SAMPLES: usize = 64;
 /// Dealt rows wait until there are this many bytes, so that many tasks do not mean tiny blocks.
 const WAITING_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct KeyRule {
-    pub name: String,
-    pub descending: bool,
-    pub ignore_case: bool,
-    pub collator: Option<u8>,
-}
-
 /// The key fields alone, set to compare by their rules.
-fn key_columns(batch: &Batch, rules: &[KeyRule]) -> Result<Batch> {
+fn key_columns(batch: &Batch, rules: &[SortKey]) -> Result<Batch> {
     let indexes = batch.layout().indexes(rules.iter().map(|rule| &rule.name))?;
     let mut layout = batch.layout().select(&indexes);
     for (field, rule) in layout.edit().iter_mut().zip(rules) {
-        (field.descending, field.ignore_case, field.collator) = (rule.descending, rule.ignore_case, rule.collator);
+        field.descending = rule.descending;
+        field.ignore_case = rule.ignore_case;
+        field.collator = rule.collator;
     }
     Ok(batch.select(&layout, &indexes))
 }
@@ -48,7 +41,7 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     /// Rows that lack a key give no sample; the step that needs it will say so.
-    pub fn add(&mut self, batch: &Batch, rules: &[KeyRule]) {
+    pub fn add(&mut self, batch: &Batch, rules: &[SortKey]) {
         let Some(keys) = key_columns(batch, rules).ok().filter(|_| !rules.is_empty()) else { return };
         let mut row = self.seen.next_multiple_of(1 << self.doublings);
         while row < self.seen + batch.len() {
@@ -74,7 +67,9 @@ pub(crate) fn borders<'a>(
     ranges: usize,
     conventions: &Conventions,
 ) -> Result<Vec<Vec<u8>>> {
-    let (mut weights, mut total, mut kinds) = (BTreeMap::<Vec<u8>, usize>::new(), 0, None);
+    let mut weights = BTreeMap::<Vec<u8>, usize>::new();
+    let mut total = 0;
+    let mut kinds = None;
     for sent in sent.filter(|sent| sent.rows > 0) {
         let Some(keys) = sent.keys.first().map(Packed::batch).transpose()? else { return Ok(Vec::new()) };
         let own: Vec<_> =
@@ -83,10 +78,13 @@ pub(crate) fn borders<'a>(
             return Ok(Vec::new());
         }
         let weight = sent.rows / keys.len();
-        encoded(&keys, conventions)?.iter().for_each(|key| *weights.entry(key.to_vec()).or_default() += weight);
+        for key in encoded(&keys, conventions)?.iter() {
+            *weights.entry(key.to_vec()).or_default() += weight;
+        }
         total += weight * keys.len();
     }
-    let (mut borders, mut before) = (Vec::new(), 0);
+    let mut borders = Vec::new();
+    let mut before = 0;
     for (key, weight) in weights {
         if before * ranges >= total * (borders.len() + 1) {
             borders.push(key);
@@ -99,7 +97,7 @@ pub(crate) fn borders<'a>(
 /// The order for a task that deals rows out.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Route {
-    pub keys: Vec<KeyRule>,
+    pub keys: Vec<SortKey>,
     pub borders: Vec<Vec<u8>>,
     pub variables: BTreeMap<String, String>,
 }
@@ -112,7 +110,10 @@ impl Route {
         mut send: impl FnMut(&Block) -> Result<()>,
     ) -> Result<()> {
         let conventions = Conventions::from_variables(|name| self.variables.get(name).cloned());
-        let (mut blocks, mut waiting, mut bytes, mut number) = (blocks.peekable(), Vec::new(), 0, 0);
+        let mut blocks = blocks.peekable();
+        let mut waiting = Vec::new();
+        let mut bytes = 0;
+        let mut number = 0;
         while let Some(block) = blocks.next().transpose()? {
             bytes += block.data.len();
             waiting.push(decode_batch(&block.data)?);
@@ -127,7 +128,8 @@ impl Route {
                     number += 1;
                 }
             }
-            (waiting, bytes) = (Vec::new(), 0);
+            waiting = Vec::new();
+            bytes = 0;
         }
         Ok(())
     }

@@ -9,14 +9,14 @@ use std::{
 
 use parking_lot::Mutex;
 use samovar_runtime::{
-    Engine, Feed, Level, Log, LogLine, Part, Request, Run, Scope, Source, Stop, Tap, decode_batch, document::Document,
-    encode_batch, prelude::*,
+    Engine, Feed, Level, Log, LogLine, Part, Request, Run, Scope, SortKey, Source, Stop, Tap, decode_batch,
+    document::Document, encode_batch, prelude::*,
 };
 
 use crate::{
     blocks::{Block, BlockWriter, CONTROL, read_blocks},
     order::{ATTEMPT, Order, Packed, RANGE, Report, Sent, StageOrder, to_json},
-    ranges::{KeyRule, Sampler},
+    ranges::Sampler,
 };
 
 /// A task that logs each row must not fill the memory of the process that leads the run.
@@ -50,18 +50,21 @@ impl StageOrder {
         stop: &Stop,
     ) -> Result<()> {
         let engine = NonZeroUsize::new(self.batch_rows).into_iter().fold(engine, Engine::with_batch_rows);
-        let (attempt, lines) = (uuid::Uuid::new_v4().simple().to_string(), Arc::default());
+        let attempt = uuid::Uuid::new_v4().simple().to_string();
+        let lines = Arc::default();
         let mut request = Request::new(self.source()?);
         request.variables = self.variables.clone().into_iter().collect();
         request.variables.set(ATTEMPT, &attempt);
         self.ranges.get(task as usize).inspect(|range| request.variables.set(RANGE, *range));
-        (request.working_folder, request.arguments) = (self.working_folder.clone(), self.arguments.clone());
-        (request.strict, request.safe_mode) = (self.strict, self.safe_mode);
+        request.working_folder = self.working_folder.clone();
+        request.arguments = self.arguments.clone();
+        request.strict = self.strict;
+        request.safe_mode = self.safe_mode;
         request.log = keeping(Arc::clone(&lines), self.level);
         let scope = engine.scope(request);
         let mut request = scope.request(self.source()?);
         request.part = self.split.clone().map(|step| Part { step, number: task as usize, of: self.tasks });
-        let outlet = |((_, keys), port): (&(String, Vec<KeyRule>), i64)| {
+        let outlet = |((_, keys), port): (&(String, Vec<SortKey>), i64)| {
             Arc::new(Outlet { port, task, keys: keys.clone(), writer: writer.clone(), state: Mutex::default() })
         };
         let outlets: Vec<_> = self.outlets.iter().zip(0..).map(outlet).collect();
@@ -98,7 +101,8 @@ impl StageOrder {
             request.feeds.push((step.clone(), feed.clone()));
         }
         request.sample_rows = self.sample_rows;
-        let (run, mut closed) = (scope.start(request), 0);
+        let run = scope.start(request);
+        let mut closed = 0;
         let feed = |block: Result<Block>| {
             let Block { port, data, .. } = block?;
             feeds[closed..port as usize].iter().for_each(Feed::close);
@@ -112,7 +116,9 @@ impl StageOrder {
     }
 
     pub fn report(&self, run: &Run) -> Result<Report> {
-        let (outcome, mut steps, mut samples) = (run.wait(), run.progress().steps, BTreeMap::new());
+        let outcome = run.wait();
+        let mut steps = run.progress().steps;
+        let mut samples = BTreeMap::new();
         steps.retain(|step| self.steps.contains(&step.name));
         for (step, sample) in run.samples().into_iter().filter(|(step, _)| self.steps.contains(step)) {
             let pack =
@@ -148,7 +154,7 @@ fn keeping(lines: Arc<Mutex<Vec<(Level, String, String)>>>, level: Level) -> Log
 struct Outlet<W: Write> {
     port: i64,
     task: i64,
-    keys: Vec<KeyRule>,
+    keys: Vec<SortKey>,
     writer: Arc<Mutex<BlockWriter<W>>>,
     state: Mutex<(Sent, Sampler)>,
 }
@@ -168,11 +174,13 @@ impl<W: Write + Send> Tap for Outlet<W> {
     }
 
     fn rows(&self, batch: &Batch) -> Result<()> {
-        let ((sent, sampler), data) = (&mut *self.state.lock(), encode_batch(batch)?);
+        let (sent, sampler) = &mut *self.state.lock();
+        let data = encode_batch(batch)?;
         let Self { port, task, .. } = *self;
         let block = Block { port, task, source: task, number: sent.rows as i64, data };
         sampler.add(batch, &self.keys);
-        (sent.rows, sent.bytes) = (sent.rows + batch.len(), sent.bytes + block.data.len());
+        sent.rows += batch.len();
+        sent.bytes += block.data.len();
         self.writer.lock().write(&block)
     }
 }

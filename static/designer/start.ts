@@ -1,7 +1,8 @@
 // The designer without a file: what can be made, and what can be opened.
 
 import { attempt, button, h, labelled } from "./dom.ts";
-import { ask, type Catalog, designerAddress } from "./server.ts";
+import type { Catalog } from "./model/palette.ts";
+import { ask, designerAddress } from "./server.ts";
 import { t } from "./words.ts";
 import { openWizard } from "./work/wizard.ts";
 
@@ -31,7 +32,7 @@ export async function showStart(page: HTMLElement, at: string, catalog: Catalog)
   const buttons = [
     button(t("New transformation", "新建转换"), make("ktr"), "primary"),
     button(t("New job", "新建作业"), make("kjb")),
-    button(t("Copy tables…", "复制表向导…"), () => attempt(() => openWizard(within(), catalog))),
+    button(t("Copy tables…", "复制表向导…"), () => attempt(() => openWizard(within()))),
   ];
   const fresh = h(
     "section",

@@ -20,7 +20,7 @@ async function walker() {
     entryPoints: [fileURLToPath(new URL("walk.mjs", import.meta.url))],
     bundle: true,
     write: false,
-    loader: { ".svg": "dataurl", ".tsv": "text" },
+    loader: { ".svg": "dataurl" },
   });
   return outputFiles[0].text;
 }

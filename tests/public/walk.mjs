@@ -2,8 +2,8 @@
 
 import { EditorView } from "@codemirror/view";
 import { editSettings } from "../../static/designer/forms/settings.ts";
-import { loadCatalog } from "../../static/designer/model/catalog.ts";
 import { Design } from "../../static/designer/model/design.ts";
+import { loadCatalog } from "../../static/designer/model/palette.ts";
 import { ask } from "../../static/designer/server.ts";
 import { Studio } from "../../static/designer/studio.ts";
 import { save } from "../../static/designer/work/saving.ts";

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 
 use parking_lot::Mutex;
-use samovar_runtime::{Error, Lender, Result, Stop};
+use samovar_runtime::{Catalog, Engine, Error, Lender, Result, Stop};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -107,18 +107,24 @@ impl Lender for Channel {
 /// A task's way to its [`crate::Host`], for messages of the type `M`. Clones are the same link.
 pub struct Link<M> {
     channel: Arc<Channel>,
+    engine: Engine,
     message: PhantomData<fn(M)>,
 }
 
 impl<M> Clone for Link<M> {
     fn clone(&self) -> Self {
-        Self::new(self.channel.clone())
+        Self::new(self.channel.clone(), self.engine.clone())
     }
 }
 
 impl<M> Link<M> {
-    pub(crate) fn new(channel: Arc<Channel>) -> Self {
-        Self { channel, message: PhantomData }
+    pub(crate) fn new(channel: Arc<Channel>, engine: Engine) -> Self {
+        Self { channel, engine, message: PhantomData }
+    }
+
+    /// The steps and entries that this worker knows.
+    pub fn catalog(&self) -> &Catalog {
+        self.engine.catalog()
     }
 
     /// Is given when the server asks the task to stop.

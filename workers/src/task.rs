@@ -96,7 +96,7 @@ impl TaskKind {
 
 fn perform<T: Task>(order: &[u8], engine: &Engine, channel: Arc<Channel>) -> serde_json::Result<Vec<u8>> {
     let task: T = serde_json::from_slice(order)?;
-    Ok(wire::encode(&task.perform(engine, &Link::new(channel))))
+    Ok(wire::encode(&task.perform(engine, &Link::new(channel, engine.clone()))))
 }
 
 /// A [`Host`] of any kind of task.

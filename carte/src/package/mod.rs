@@ -10,7 +10,7 @@ use std::{
 };
 
 use samovar_runtime::{
-    Documents, Engine, Error, OrExplain, Reference, Result, Source, Variables,
+    Declaration, Documents, Engine, Error, OrExplain, Reference, Result, Source, Variables,
     document::{Document, Element, Kind},
     files, has_variable,
 };
@@ -108,10 +108,13 @@ impl Packing<'_> {
             true => called.as_ref().map(|called| relative(&called.file, source.folder())),
             false => self.way_with_variables(&name, &call.resolved(variables).to_string(), called.as_ref(), source),
         };
-        if let Some(way) = way {
+        let declaration = self.engine.catalog().declaration(source.document.kind(), caller.text_at("type"));
+        if let Some((way, tags)) = way.zip(declaration.and_then(Declaration::call_tags)) {
             let folder = format!("${{Internal.{}.Filename.Directory}}", words(source.document.kind()).title);
-            caller.child_or_new("specification_method").set_text("filename");
-            caller.child_or_new("filename").set_text(&format!("{folder}/{way}"));
+            if !tags.method.is_empty() {
+                caller.child_or_new(tags.method).set_text("filename");
+            }
+            caller.child_or_new(tags.file).set_text(&format!("{folder}/{way}"));
         }
         self.pending.extend(called.map(|called| (called, variables.clone())));
         is_fixed

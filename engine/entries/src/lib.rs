@@ -1,4 +1,4 @@
-//! Job entries, one a file, in folders named as the palette's categories.
+//! Job entries, one a file, in a folder for each subject.
 
 mod conditions;
 mod database;
@@ -11,12 +11,12 @@ mod utility;
 
 use samovar_runtime::Catalog;
 
-pub fn add_to(catalog: &mut Catalog) {
-    catalog.add_entries("General", "通用", general::entries());
-    catalog.add_entries("Conditions", "条件", conditions::entries());
-    catalog.add_entries("File management", "文件管理", files::entries());
-    catalog.add_entries("File transfer", "文件传输", transfer::entries());
-    catalog.add_entries("Scripting", "脚本", scripting::entries());
-    database::add_to(catalog);
-    catalog.add_entries("Utility", "应用", utility::entries());
+pub fn register(catalog: &mut Catalog) {
+    general::register(catalog);
+    conditions::register(catalog);
+    files::register(catalog);
+    transfer::register(catalog);
+    scripting::register(catalog);
+    database::register(catalog);
+    utility::register(catalog);
 }

@@ -5,38 +5,39 @@ use samovar_runtime::{files::Location, prelude::*};
 /// New fields with facts about the file. Each is added when it has a name.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::AddedFields))]
 pub struct FactFields {
     /// The name without its folder.
     #[serde(rename = "shortFileFieldName")]
-    #[schemars(extend("inject" = "FILE_SHORT_FILE_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_SHORT_FILE_FIELDNAME", "control" = Control::Field))]
     short_name: String,
     /// The extension.
     #[serde(rename = "extensionFieldName")]
-    #[schemars(extend("inject" = "FILE_EXTENSION_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_EXTENSION_FIELDNAME", "control" = Control::Field))]
     extension: String,
     /// The folder.
     #[serde(rename = "pathFieldName")]
-    #[schemars(extend("inject" = "FILE_PATH_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_PATH_FIELDNAME", "control" = Control::Field))]
     folder: String,
     /// The size in bytes.
     #[serde(rename = "sizeFieldName")]
-    #[schemars(extend("inject" = "FILE_SIZE_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_SIZE_FIELDNAME", "control" = Control::Field))]
     size: String,
     /// Whether the name starts with a dot.
     #[serde(rename = "hiddenFieldName")]
-    #[schemars(extend("inject" = "FILE_HIDDEN_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_HIDDEN_FIELDNAME", "control" = Control::Field))]
     hidden: String,
     /// When it was last changed.
     #[serde(rename = "lastModificationTimeFieldName")]
-    #[schemars(extend("inject" = "FILE_LAST_MODIFICATION_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_LAST_MODIFICATION_FIELDNAME", "control" = Control::Field))]
     modified: String,
-    /// Its address.
+    /// A new field for the file's address.
     #[serde(rename = "uriNameFieldName")]
-    #[schemars(extend("inject" = "FILE_URI_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_URI_FIELDNAME", "control" = Control::Field))]
     uri: String,
     /// The address of its file system or archive.
     #[serde(rename = "rootUriNameFieldName")]
-    #[schemars(extend("inject" = "FILE_ROOT_URI_FIELDNAME"))]
+    #[schemars(extend("inject" = "FILE_ROOT_URI_FIELDNAME", "control" = Control::Field))]
     root_uri: String,
 }
 
@@ -65,5 +66,9 @@ impl FactFields {
     /// Nulls when there is no file.
     pub fn values(&self, file: Option<&Location>) -> Vec<Value<'static>> {
         self.chosen().map(|(.., fact)| file.map(fact).into()).collect()
+    }
+
+    pub fn trace(&self, flow: &mut Dataflow) {
+        flow.creates(self.chosen().map(|(name, ..)| name));
     }
 }

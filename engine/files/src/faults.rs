@@ -9,25 +9,29 @@ use crate::{Listed, replace_file};
 /// What happens to a value that does not fit its field.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::Faults))]
 pub struct FaultOptions {
     /// It becomes null and the step goes on, as it does without a required file.
     #[schemars(extend("inject" = "IGNORE_ERRORS"))]
     pub error_ignored: bool,
-    /// Its row is then left out.
+    /// With errors ignored, a row with a faulty value is left out.
     #[schemars(extend("inject" = "ERROR_LINES_SKIPPED"))]
     pub error_line_skipped: bool,
     /// A folder for a file that lists the numbers of such lines.
     #[schemars(extend("inject" = "LINE_NR_FILES_TARGET_DIR"))]
     line_number_files_destination_directory: String,
-    /// That file's extension.
-    #[schemars(extend("inject" = "LINE_NR_FILES_EXTENTION"))]
+    /// The extension of the file that lists the numbers of faulty lines.
+    #[schemars(extend("inject" = "LINE_NR_FILES_EXTENTION", "start" = "line"))]
     line_number_files_extension: String,
     /// A folder for a note on each required file that is missing.
     #[schemars(extend("inject" = "ERROR_FILES_TARGET_DIR"))]
     error_line_files_destination_directory: String,
-    /// That note's extension.
-    #[schemars(extend("inject" = "ERROR_FILES_EXTENTION"))]
+    /// The extension of the note on a missing file.
+    #[schemars(extend("inject" = "ERROR_FILES_EXTENTION", "start" = "error"))]
     error_line_files_extension: String,
+    /// Kettle copies the faulty lines there. Samovar does not, but `compare` runs Kettle too.
+    #[schemars(skip)]
+    bad_line_files_destination_directory: String,
 }
 
 impl FaultOptions {
@@ -38,7 +42,8 @@ impl FaultOptions {
         }
         for file in &listed.missing {
             cx.note(&departures::IGNORED_ERROR, Error::new(format_args!("the required file [{file}] is missing")))?;
-            let (folder, extension) = (&self.error_line_files_destination_directory, &self.error_line_files_extension);
+            let folder = &self.error_line_files_destination_directory;
+            let extension = &self.error_line_files_extension;
             write_note(folder, &file.short_name(), extension, "This file does not exist\n", cx)?;
         }
         Ok(listed.files)
@@ -46,6 +51,15 @@ impl FaultOptions {
 
     pub fn lists_lines(&self) -> bool {
         self.error_ignored && !self.line_number_files_destination_directory.is_empty()
+    }
+
+    pub fn effects(&self) -> Vec<Effect> {
+        let folders = [
+            &self.bad_line_files_destination_directory,
+            &self.error_line_files_destination_directory,
+            &self.line_number_files_destination_directory,
+        ];
+        folders.into_iter().filter(|folder| !folder.is_empty()).cloned().map(Effect::FaultFolder).collect()
     }
 }
 

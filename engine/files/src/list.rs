@@ -1,7 +1,7 @@
 //! The table of files and folders that an input step has.
 
 use samovar_operators::folders::Wildcard;
-use samovar_runtime::{files::Location, prelude::*};
+use samovar_runtime::{ListShape, files::Location, prelude::*};
 
 /// Folders below this depth are a circle of links.
 const MAX_DEPTH: usize = 32;
@@ -9,16 +9,17 @@ const MAX_DEPTH: usize = 32;
 /// The files to read. The lists go side by side, one item for each line of the table.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("shape" = ListShape::SideBySide))]
 pub struct FileList {
     /// A file, or a folder when the line has a wildcard.
     #[serde(rename = "file/name")]
-    #[schemars(extend("inject" = "FILENAME"))]
+    #[schemars(extend("inject" = "FILENAME", "control" = Control::File))]
     names: Vec<String>,
     /// A Java regular expression that matches all of the name of each file to take from the folder.
     #[serde(rename = "file/filemask")]
     #[schemars(extend("inject" = "FILEMASK"))]
     masks: Vec<String>,
-    /// One for the files to leave out.
+    /// A Java regular expression for the names of the files to leave out.
     #[serde(rename = "file/exclude_filemask")]
     #[schemars(extend("inject" = "EXCLUDE_FILEMASK"))]
     exclusions: Vec<String>,
@@ -33,7 +34,7 @@ pub struct FileList {
 }
 
 /// What a search takes.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Wanted {
     #[default]
@@ -73,7 +74,8 @@ impl FileList {
             let text = |texts: &[String]| texts.get(line).map(|text| cx.resolve(text)).unwrap_or_default();
             let mut search = Search::new(&text(&self.masks), &text(&self.exclusions))?;
             search.is_deep = self.subfolders.get(line) == Some(&true);
-            let (search, place) = (change(search), cx.locate_input(&cx.resolve(name))?);
+            let search = change(search);
+            let place = cx.locate_input(&cx.resolve(name))?;
             let found = search.find(&place, cx)?;
             match (found.is_empty(), self.required.get(line)) {
                 (true, Some(true)) => listed.missing.push(place),
@@ -85,6 +87,11 @@ impl FileList {
             }
         }
         Ok(listed)
+    }
+
+    /// For a line with a wildcard, its folder stands for the files.
+    pub fn dataset(&self) -> Dataset {
+        Dataset::Files(self.names.clone())
     }
 }
 

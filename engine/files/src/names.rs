@@ -7,33 +7,41 @@ use samovar_runtime::{prelude::*, values::jiff::Timestamp};
 #[serde(default)]
 pub struct NameOptions {
     /// The name, without its extension.
-    #[schemars(extend("inject" = "FILENAME"))]
+    #[schemars(extend("inject" = "FILENAME", "control" = Control::FileName))]
     pub name: String,
     /// The extension, without a dot.
     #[schemars(extend("inject" = "EXTENSION"))]
     pub extention: String,
     /// `_yyyyMMdd` is added to the name.
-    #[schemars(extend("inject" = "INC_DATE_IN_FILENAME"))]
+    #[schemars(extend("inject" = "INC_DATE_IN_FILENAME", "group" = Group::FileName))]
     add_date: bool,
     /// `_HHmmss` is added.
-    #[schemars(extend("inject" = "INC_TIME_IN_FILENAME"))]
+    #[schemars(extend("inject" = "INC_TIME_IN_FILENAME", "group" = Group::FileName))]
     add_time: bool,
-    /// The date and time are added in the format below instead.
+    /// The date and time are added to the name in a format of your own.
     #[serde(rename = "SpecifyFormat")]
-    #[schemars(extend("inject" = "SPECIFY_DATE_FORMAT"))]
+    #[schemars(extend("inject" = "SPECIFY_DATE_FORMAT", "group" = Group::FileName))]
     specify_format: bool,
     /// The format of the date and time in the name, such as `yyyyMMdd`.
     #[schemars(extend("inject" = "DATE_FORMAT"))]
+    #[schemars(extend("control" = Control::Mask, "group" = Group::FileName, "needs" = "SpecifyFormat"))]
     date_time_format: String,
     /// The number of the step's copy is added.
-    #[schemars(extend("inject" = "INC_STEPNR_IN_FILENAME"))]
+    #[schemars(extend("inject" = "INC_STEPNR_IN_FILENAME", "group" = Group::FileName))]
     split: bool,
     /// The id of its partition is added.
-    #[schemars(extend("inject" = "INC_PARTNR_IN_FILENAME"))]
+    #[schemars(extend("inject" = "INC_PARTNR_IN_FILENAME", "group" = Group::FileName))]
     haspartno: bool,
     /// A new file, with a number in its name, is started after this many lines.
-    #[schemars(extend("inject" = "SPLIT_EVERY"))]
-    splitevery: String,
+    #[schemars(extend("inject" = "SPLIT_EVERY", "group" = Group::FileName))]
+    pub splitevery: String,
+}
+
+impl NameOptions {
+    /// The file, without the dates and numbers that a run adds to its name.
+    pub fn dataset(&self) -> Dataset {
+        Dataset::file_with_extension(&self.name, &self.extention)
+    }
 }
 
 /// The names of one step copy's files.

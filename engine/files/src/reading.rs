@@ -17,6 +17,13 @@ pub struct RepeatField {
     pub repeat: bool,
 }
 
+impl RepeatField {
+    /// The column and the field, for a file whose columns go by their fields' names.
+    pub fn column(&self) -> (&str, &str) {
+        (&self.options.name, &self.options.name)
+    }
+}
+
 /// The files that a step reads, and what it adds to their rows.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -24,16 +31,18 @@ pub struct Extras {
     #[serde(rename = ".")]
     files: FileList,
     /// The file's name is added.
-    #[schemars(extend("inject" = "FILE_NAME_OUTPUT"))]
+    #[schemars(extend("inject" = "FILE_NAME_OUTPUT", "group" = Group::AddedFields))]
     include: bool,
-    /// The new field for it.
+    /// The new field for the file's name.
     #[schemars(extend("inject" = "FILE_NAME_FIELDNAME"))]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields, "needs" = "include"))]
     include_field: String,
     /// The row's number is added.
-    #[schemars(extend("inject" = "ROW_NUMBER_OUTPUT"))]
+    #[schemars(extend("inject" = "ROW_NUMBER_OUTPUT", "group" = Group::AddedFields))]
     rownum: bool,
-    /// The new field for it.
+    /// The new field for the row's number.
     #[schemars(extend("inject" = "ROW_NUMBER_FIELDNAME"))]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields, "needs" = "rownum"))]
     rownum_field: String,
     /// The most rows to make; 0 for all.
     #[schemars(extend("inject" = "ROW_LIMIT"))]
@@ -57,6 +66,39 @@ impl Extras {
 
     fn adds_number(&self) -> bool {
         self.rownum && !self.rownum_field.is_empty()
+    }
+
+    pub fn distribution<'a>(
+        &self,
+        mut fields: impl Iterator<Item = &'a RepeatField>,
+        input: MainInput,
+    ) -> Distribution {
+        let counts_rows = self.rownum || self.limit != 0 || fields.any(|field| field.repeat);
+        Distribution::of_file_reader(counts_rows, input)
+    }
+
+    /// The step reads `columns`, each with its new field, from its files or from what `source_field` holds or names.
+    pub fn trace<'a>(
+        &self,
+        source_field: Option<&String>,
+        columns: impl Iterator<Item = (&'a str, &'a str)>,
+        flow: &mut Dataflow,
+    ) {
+        if let Some(source) = source_field {
+            for (_, field) in columns {
+                flow.adds(field, [source]);
+            }
+        } else {
+            let files = self.files.dataset();
+            flow.drops_all();
+            flow.reads(&files);
+            for (column, field) in columns {
+                flow.reads_column(&files, column, field);
+            }
+        }
+        flow.creates_if(self.include, &self.include_field);
+        flow.creates_if(self.rownum, &self.rownum_field);
+        self.facts.trace(flow);
     }
 }
 
@@ -112,7 +154,8 @@ pub fn decode(bytes: &[u8], charset: Charset, file: &Location, cx: &Context) -> 
     let (charset, mark) = Charset::of_mark(bytes).unwrap_or((charset, 0));
     let (text, is_damaged) = charset.decode_checked(&bytes[mark..]);
     if is_damaged {
-        let (line, name) = (text.split('\u{fffd}').next().unwrap_or_default().split('\n').count(), charset.name());
+        let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+        let name = charset.name();
         cx.refuse(&departures::UNDECODABLE_BYTES, Error::new(format_args!("[{file}] line {line}, read as {name}")))?;
     }
     Ok(text.into_owned())
@@ -192,14 +235,13 @@ impl<'a> Reading<'a> {
         io: &mut Io,
         mut read: impl FnMut(&Source, &mut Rows) -> Result<()>,
     ) -> Result<()> {
-        let (passed, mut state) = (
-            self.passed(io.input_layout()),
-            State { previous: vec![Value::Null; self.fields.len()], count: 0, number: 0 },
-        );
+        let passed = self.passed(io.input_layout());
+        let mut state = State { previous: vec![Value::Null; self.fields.len()], count: 0, number: 0 };
         let mut take = |source: Source, row: Option<Row>, io: &mut Io| {
             let file = if let Source::File(file) = source { Some(file) } else { None };
             let passed = row.into_iter().flat_map(|row| passed.iter().map(move |&index| row.get(index))).collect();
-            let (name, facts) = (file.map(Location::to_string).into(), self.extras.facts.values(file));
+            let name = file.map(Location::to_string).into();
+            let facts = self.extras.facts.values(file);
             let mut rows = Rows { reading: self, state: &mut state, passed, name, facts, cx, output: io.output };
             let Some(file) = file else { return if rows.is_full() { Ok(()) } else { read(&source, &mut rows) } };
             if rows.is_full() || !self.admits(file, cx) {
@@ -350,7 +392,8 @@ impl Rows<'_> {
         if self.is_full() {
             return Ok(());
         }
-        let (Reading { fields, extras, .. }, state) = (self.reading, &mut *self.state);
+        let Reading { fields, extras, .. } = self.reading;
+        let state = &mut *self.state;
         for ((value, previous), _) in
             values.iter_mut().zip(&mut state.previous).zip(fields).filter(|(_, field)| field.1)
         {
@@ -359,12 +402,14 @@ impl Rows<'_> {
                 _ => *previous = value.clone().into_owned(),
             }
         }
-        (state.count, state.number) = (state.count + 1, state.number + 1);
+        state.count += 1;
+        state.number += 1;
         self.cx.counters().input.add(1);
         let (own, late) = values.split_at(fields.len());
         let name = extras.adds_name().then(|| self.name.borrowed());
         let number = extras.adds_number().then(|| state.number.into());
-        let (start, end) = (self.passed.iter().chain(own), late.iter().chain(&self.facts));
+        let start = self.passed.iter().chain(own);
+        let end = late.iter().chain(&self.facts);
         self.output.push_row(start.map(Value::borrowed).chain(name).chain(number).chain(end.map(Value::borrowed)))
     }
 }

@@ -11,6 +11,7 @@ pub struct S3Keys {
     access_key: String,
     /// The secret key.
     #[serde(alias = "aws_secret_key")]
+    #[schemars(extend("control" = Control::Password))]
     secret_key: String,
 }
 
@@ -24,7 +25,9 @@ impl S3Keys {
                 ("AWS_SECRET_ACCESS_KEY", secret),
                 ("AWS_SESSION_TOKEN", String::new()),
             ];
-            keys.into_iter().for_each(|(name, value)| cx.variables().set(name, value));
+            for (name, value) in keys {
+                cx.variables().set(name, value);
+            }
         }
     }
 }

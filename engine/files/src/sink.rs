@@ -11,7 +11,7 @@ use samovar_runtime::{Destination, files::Draft, prelude::*, values::Charset};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 /// How the file is compressed.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum Compression {
     #[default]
     None,
@@ -100,7 +100,8 @@ pub struct TextFile {
 impl TextFile {
     /// Missing folders are made, as by Kettle's file library.
     pub fn open(name: &str, opening: &Opening, cx: &Context) -> Result<Self> {
-        let (charset, draft) = (cx.charset(&opening.encoding)?, draft(name, opening.append, cx)?);
+        let charset = cx.charset(&opening.encoding)?;
+        let draft = draft(name, opening.append, cx)?;
         if !opening.append {
             crate::claim(draft.target(), cx)?;
         }

@@ -7,13 +7,16 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct DeclaredField {
     /// The field's name.
+    #[schemars(extend("control" = Control::Field))]
     pub name: String,
-    /// Its type.
+    /// The field's type.
     #[serde(rename = "type")]
     kind: Type,
     /// The number of characters or digits.
+    #[schemars(extend("start" = "-1"))]
     length: Option<i32>,
     /// The number of decimals.
+    #[schemars(extend("start" = "-1"))]
     precision: Option<i32>,
 }
 

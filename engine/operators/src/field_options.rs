@@ -7,11 +7,13 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct FieldOptions {
     /// The field's name.
+    #[schemars(extend("control" = Control::Field))]
     pub name: String,
-    /// Its type.
+    /// The field's type.
     #[serde(rename = "type", deserialize_with = "known_type")]
     pub kind: Type,
     /// A Java number or date pattern, such as `#,##0.00` or `yyyy-MM-dd`.
+    #[schemars(extend("control" = Control::Mask))]
     pub format: String,
     /// What `¤` in the format stands for.
     pub currency: String,
@@ -20,8 +22,10 @@ pub struct FieldOptions {
     /// The grouping symbol; by default the locale's.
     pub group: String,
     /// The number of characters or digits; -1 for none.
+    #[schemars(extend("start" = "-1"))]
     pub length: i32,
     /// The number of decimals; -1 for none.
+    #[schemars(extend("start" = "-1"))]
     pub precision: i32,
     /// Which ends of the text lose their blanks.
     #[serde(alias = "trimtype")]
@@ -30,26 +34,23 @@ pub struct FieldOptions {
 
 /// As in Kettle, a name that is none of its types, such as `varchar`, states no type.
 fn known_type<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Type, D::Error> {
-    use Type::{BigNumber, Binary, Boolean, Date, Integer, Number, Timestamp};
     let name = String::deserialize(deserializer)?;
     let is_named = |own: &str| own.eq_ignore_ascii_case(name.trim());
     if is_named("Internet Address") || is_named("Serializable") {
         return Err(serde::de::Error::custom(format_args!("type={name}")));
     }
-    let types = [Number, Type::String, Date, Boolean, Integer, BigNumber, Binary, Timestamp];
-    Ok(types.into_iter().find(|kind| is_named(kind.name())).unwrap_or_default())
+    Ok(Type::named(&name).unwrap_or_default())
 }
 
 impl Default for FieldOptions {
     fn default() -> Self {
-        let [name, format, currency, decimal, group] = Default::default();
         Self {
-            name,
+            name: String::new(),
             kind: Type::None,
-            format,
-            currency,
-            decimal,
-            group,
+            format: String::new(),
+            currency: String::new(),
+            decimal: String::new(),
+            group: String::new(),
             length: -1,
             precision: -1,
             trim_type: Trim::None,

@@ -31,7 +31,7 @@ pub struct LineOptions {
     enclosure_forced: bool,
     /// Values are not enclosed for what they hold. On when the tag is missing.
     #[schemars(extend("inject" = "DISABLE_ENCLOSURE_FIX"))]
-    enclosure_fix_disabled: Option<bool>,
+    enclosure_fix_disabled: OnByDefault,
     /// Lines have a fixed width: nulls are blanks, and enclosures are not forced.
     #[serde(rename = "file/pad")]
     #[schemars(extend("inject" = "RIGHT_PAD_FIELDS"))]
@@ -65,6 +65,11 @@ impl LineOptions {
             }
         }
         layout
+    }
+
+    /// The listed fields. Without any, all are written.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(|field| field.options.name.as_str())
     }
 }
 
@@ -424,7 +429,7 @@ impl Signs {
     }
 
     fn enclosing(&self, step: &LineOptions, is_forced: bool) -> Enclosing {
-        match (self.enclosure.is_empty(), is_forced, step.enclosure_fix_disabled.unwrap_or(true)) {
+        match (self.enclosure.is_empty(), is_forced, step.enclosure_fix_disabled.is_on()) {
             (true, ..) | (_, false, true) if self.part_columns(step) => Enclosing::Forbidden,
             (true, ..) | (_, false, true) => Enclosing::Never,
             (_, true, _) => Enclosing::Always,

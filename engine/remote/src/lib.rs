@@ -18,14 +18,26 @@ mod wait;
 mod web_files;
 mod web_hdfs;
 
-pub use addresses::reach;
 pub use ftp::{Ftp, FtpLogin, Security};
-use samovar_runtime::{Scope, decrypt_password, files::Facts, prelude::*};
+use samovar_runtime::{
+    Scope, decrypt_password,
+    files::{Facts, Remote, RemoteFiles},
+    prelude::*,
+};
 #[cfg(feature = "ssh")]
 pub use sftp::{AfterPut, Sftp, SftpServer};
 #[cfg(feature = "ssh")]
 pub use ssh::{Said, Ssh, SshLogin};
 pub use wait::Waiter;
+
+/// The clients of this crate, for a catalog.
+pub struct Clients;
+
+impl RemoteFiles for Clients {
+    fn reach(&self, address: &str, scope: &Scope) -> Result<Remote> {
+        addresses::reach(address, scope)
+    }
+}
 
 /// The password in an option, which may be obscured, or a variable whose value is.
 pub fn password(option: &str, scope: &Scope) -> String {

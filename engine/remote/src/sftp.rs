@@ -26,45 +26,59 @@ use crate::{
 pub struct SftpServer {
     /// The server's name.
     servername: String,
-    /// Its port; 22 by default.
+    /// The server's port; 22 by default.
     serverport: String,
     /// The user.
     username: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// Log in with a private key.
     usekeyfilename: bool,
-    /// Its file, in OpenSSH's, PEM's or PuTTY's form.
+    /// The private key's file, in OpenSSH's, PEM's or PuTTY's form.
     keyfilename: String,
-    /// Its passphrase.
+    /// The private key's passphrase.
+    #[schemars(extend("control" = Control::Password))]
     keyfilepass: String,
     /// `zlib` compresses what is sent.
-    compression: String,
+    #[schemars(extend("start" = "none"))]
+    compression: Compression,
     /// The kind of proxy.
     #[serde(rename = "proxyType")]
     proxy_kind: ProxyKind,
     /// The proxy's name.
     #[serde(rename = "proxyHost")]
     proxy_host: String,
-    /// Its port.
+    /// The proxy's port.
     #[serde(rename = "proxyPort")]
     proxy_port: String,
-    /// Its user.
+    /// The proxy's user.
     #[serde(rename = "proxyUsername")]
     proxy_user: String,
-    /// That user's password.
+    /// The password of the proxy's user.
     #[serde(rename = "proxyPassword")]
+    #[schemars(extend("control" = Control::Password))]
     proxy_password: String,
 }
 
 /// What happens to a file once it is sent.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum AfterPut {
     #[default]
     Nothing,
     Delete,
     Move,
+}
+
+/// Whether what is sent is compressed.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Compression {
+    #[serde(rename = "zlib")]
+    Zlib,
+    #[default]
+    #[serde(rename = "none", other)]
+    None,
 }
 
 impl SftpServer {
@@ -74,7 +88,7 @@ impl SftpServer {
         let mut login = SshLogin::new(&host, port, &scope.resolve(&self.username), &password, scope)?;
         let proxy = [&self.proxy_host, &self.proxy_port, &self.proxy_user, &self.proxy_password];
         login.proxy = Proxy::of(self.proxy_kind, proxy.map(String::as_str), scope)?;
-        login.compresses = self.compression.eq_ignore_ascii_case("zlib");
+        login.compresses = self.compression == Compression::Zlib;
         if self.usekeyfilename {
             login = login.with_key(&self.keyfilename, &self.keyfilepass, scope)?;
         }

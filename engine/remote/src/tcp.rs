@@ -17,7 +17,7 @@ const MAX_HEAD_BYTES: usize = 16 << 10;
 const KEEPALIVE: Duration = Duration::from_secs(60);
 
 /// How a proxy is asked for a connection.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ProxyKind {
     #[default]

@@ -2,23 +2,16 @@
 
 use std::{
     io::{Read, Write},
-    sync::LazyLock,
     time::Duration,
 };
 
-use samovar_runtime::{Stop, prelude::*};
+use samovar_runtime::{Stop, network, prelude::*};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
-    runtime::{Builder, Runtime},
     sync::oneshot,
 };
 
 const PIECE_BYTES: usize = 256 << 10;
-
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let runtime = Builder::new_multi_thread().worker_threads(2).thread_name("network").enable_all().build();
-    runtime.expect("the network's threads start")
-});
 
 /// Waits until a server answers, the run is stopped, or the server has been silent for too long.
 #[derive(Clone)]
@@ -52,7 +45,7 @@ impl Waiter {
         let patience = self.patience.unwrap_or(Duration::MAX);
         // Some clients' futures are too large for a step's stack.
         let work = Box::pin(work);
-        RUNTIME.block_on(async {
+        network::runtime().block_on(async {
             tokio::select! {
                 done = tokio::time::timeout(patience, work) => {
                     done.map_err(|_| Error::new(format_args!("no answer came in {} ms", patience.as_millis())))
@@ -73,7 +66,7 @@ impl Waiter {
 
     /// Lets go of a client whose `Drop` starts tasks.
     pub fn release<T>(client: T) {
-        let _entered = RUNTIME.enter();
+        let _entered = network::runtime().enter();
         drop(client);
     }
 

@@ -109,7 +109,6 @@ pub struct Links {
     pub calls: Vec<Reference>,
     /// The steps whose rows it reads apart from its main input.
     pub streams: Vec<String>,
-    pub writes: bool,
 }
 
 /// A step or entry that can run, with what its type makes of its options.
@@ -126,7 +125,9 @@ impl Catalog {
         for step in document.transformation().steps.iter().filter(|step| step.runs) {
             check.refuse(step.name, step.element, unsupported_placement(step));
         }
-        self.parts(document).into_iter().for_each(|part| check.add(part));
+        for part in self.parts(document) {
+            check.add(part);
+        }
         for name in check.connections.clone() {
             if let Some(connection) = document.connection(&name) {
                 let found = self.observers.iter().flat_map(|observer| observer.unsupported_connection(connection));
@@ -138,18 +139,12 @@ impl Catalog {
 
     /// `element` is a step or an entry of a document of this kind. One that is not supported has none.
     pub fn links(&self, kind: Kind, element: &Element) -> Links {
-        let links = |(_, Facts { calls, streams, writes, .. })| Links { calls, streams, writes };
+        let links = |(_, Facts { calls, streams, .. })| Links { calls, streams };
         self.facts(kind, element).map(links).unwrap_or_default()
     }
 
     pub(crate) fn facts(&self, kind: Kind, element: &Element) -> Option<(&Declaration, Facts)> {
-        let id = element.text_at("type");
-        match kind {
-            Kind::Transformation => {
-                self.step(id).and_then(|step| Some((&step.declaration, (step.load)(element).ok()?.0)))
-            }
-            Kind::Job => self.entry(id).and_then(|entry| Some((&entry.declaration, (entry.load)(element).ok()?.0))),
-        }
+        self.read(kind, element).map(|instance| (instance.declaration, instance.facts()))
     }
 
     pub(crate) fn audit(&self, document: &Document) -> Vec<Unread> {
@@ -160,7 +155,8 @@ impl Catalog {
             let tags = (declaration.unread)(element).unwrap_or_default().into_iter();
             let tags =
                 tags.filter(|tag| !common.iter().chain(declaration.no_effect).any(|known| covers(known, &tag.path)));
-            let (kind, place) = (declaration.about.id, element.text_at("name"));
+            let kind = declaration.about.id;
+            let place = element.text_at("name");
             unread.extend(tags.map(|tag| Unread { kind, place: place.to_owned(), path: tag.path, value: tag.value }));
         }
         unread
@@ -190,7 +186,8 @@ impl Check {
     }
 
     fn add(&mut self, Part { element, loaded }: Part) {
-        let (name, kind) = (element.text_at("name"), element.text_at("type"));
+        let name = element.text_at("name");
+        let kind = element.text_at("type");
         match loaded {
             None if kind.is_empty() => self.refuse(name, element, ["a step or entry without a type".to_owned()]),
             None => self.refuse(name, element, [kind.to_owned()]),

@@ -16,7 +16,8 @@ mod home;
 mod job;
 mod log;
 mod memory;
-mod options;
+pub mod network;
+mod observer;
 mod outcome;
 mod period;
 mod pinned;
@@ -37,17 +38,17 @@ mod variables;
 mod warnings;
 mod watcher;
 
-pub use catalog::{About, Catalog, Category, Declaration, Declared, EntryType, KeyCounts, KeyUse, Observer, StepType};
+pub use catalog::*;
 pub use check::{Check, Finding, Found, Links, Unread, Unsupported};
 pub use documents::{Documents, Files, Reference, Source, Specification};
 pub use engine::{Engine, Request, Run};
 pub use error::{Error, OrExplain, Result};
 pub use execution::Execution;
 pub use home::{KettleHome, RunConfiguration, decrypt_password, encrypt_password, parse_properties};
-pub use job::{Entry, EntryContext};
+pub use job::{Entry, EntryContext, StartTimer, Timer};
 pub use log::{Level, Log, LogLine, LogSink};
 pub use memory::{Lender, MachineMemory, Memory, MemoryGauge, Reservation};
-pub use options::{OptionInfo, OptionKind};
+pub use observer::Observer;
 pub use outcome::{FileRole, Outcome, ResultFile};
 pub use period::{LoggedRun, Period};
 pub use pinned::Pinned;
@@ -79,10 +80,12 @@ pub mod prelude {
         Parser, Row, Trim, Type, Value, departures,
     };
     pub use schemars::JsonSchema;
-    pub use serde::Deserialize;
+    pub use serde::{Deserialize, Serialize};
 
     pub use crate::{
-        About, Context, Declared, Emit, Entry, EntryContext, Error, ExternalStep, Finding, Io, KeyUse, Map, MapStep,
-        OrExplain, Outcome, Rejection, Result, Store, Stream, Task, TaskStep, WriteMode,
+        About, Category, Context, Control, Dataflow, Dataset, Declared, Distribution, Effect, Emit, Entry,
+        EntryContext, Error, ExternalStep, Fill, Finding, Form, Group, HopRole, Icon, InBatches, Io, KeyUse, MainInput,
+        Map, MapStep, OnByDefault, OrExplain, Outcome, Page, Rejection, Result, Store, Stream, Task, TaskStep,
+        WriteMode,
     };
 }

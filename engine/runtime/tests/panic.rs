@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_runtime::{Catalog, Engine, Request, Source, StepType, document::Document, prelude::*};
+use samovar_runtime::{Catalog, Engine, Registration, Request, Source, document::Document, prelude::*};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -11,7 +11,11 @@ struct Faulty {
 }
 
 impl Declared for Faulty {
-    const ABOUT: About = About::new("Faulty", "", "");
+    const ABOUT: About = About::new("Faulty", Category::Utility);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl TaskStep for Faulty {
@@ -23,7 +27,7 @@ impl TaskStep for Faulty {
 #[test]
 fn a_panic_in_a_step_fails_that_run_alone() {
     let mut catalog = Catalog::default();
-    catalog.add_steps("", "", vec![StepType::task::<Faulty>()]);
+    catalog.add(Registration::task::<Faulty>());
     let engine = Engine::new(catalog);
     let run = |panics: &str| {
         let step = format!("<step><name>a</name><type>Faulty</type><panics>{panics}</panics></step>");

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use samovar_engine::{Declaration, OptionInfo, OptionKind, values::departures::TOPICS};
+use samovar_engine::{Declaration, OptionInfo, OptionKind, PaletteType, Words, values::departures::TOPICS};
 
 fn cell(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|")
@@ -21,27 +21,27 @@ fn line(option: &OptionInfo) -> String {
         OptionKind::Tree => "XML".into(),
         OptionKind::Choice(choices) => codes(choices),
     };
+    // The page's reader expects a missing tag to be empty, zero or off.
+    let default = Some(cell(&option.default)).filter(|default| !["", "0", "N"].contains(&default.as_str()));
     let many = if option.list.is_some() { " (list)" } else { "" };
     format!(
-        "| `{}`{many} | {} | {} | {} |\n",
+        "| `{}`{many} | {} | {} | {} | {} |\n",
         option.path(),
         cell(&holds),
+        codes(default.as_slice()),
         cell(&option.description),
         codes(&option.keys)
     )
 }
 
-fn page(declaration: &Declaration) -> String {
-    let (about, options) = (declaration.about, declaration.options());
+pub fn page(declaration: &Declaration, names: &Words) -> String {
+    let about = declaration.about;
+    let options = declaration.options();
     let types = codes(&[&[about.id], about.aliases].concat());
-    let mut page = format!(
-        "# {} ({})\n\n{}\n\nType in Kettle's files: {types}.\n",
-        about.name,
-        about.name_zh,
-        declaration.description()
-    );
+    let mut page =
+        format!("# {} ({})\n\n{}\n\nType in Kettle's files: {types}.\n", names.0, names.1, declaration.description());
     if !options.is_empty() {
-        page += "\n| Tag | Holds | Meaning | Injection key |\n|---|---|---|---|\n";
+        page += "\n| Tag | Holds | Default | Meaning | Injection key |\n|---|---|---|---|---|\n";
         page.extend(options.iter().map(line));
     }
     if !declaration.no_effect.is_empty() {
@@ -50,15 +50,18 @@ fn page(declaration: &Declaration) -> String {
     page
 }
 
-fn pages<'a>(title: &str, declarations: impl Iterator<Item = &'a Declaration>) -> BTreeMap<String, String> {
-    let (mut pages, mut categories) = (BTreeMap::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
-    for declaration in declarations {
-        let (about, file) = (declaration.about, format!("{}.md", declaration.about.id));
-        categories
-            .entry(declaration.category.name)
-            .or_default()
-            .insert(about.name, format!("- [{}]({file}) {}\n", about.name, about.name_zh));
-        pages.insert(file, page(declaration));
+fn pages<'a>(
+    title: &str,
+    declarations: impl Iterator<Item = &'a Declaration>,
+    types: &[PaletteType],
+) -> BTreeMap<String, String> {
+    let mut pages = BTreeMap::new();
+    let mut categories = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (declaration, PaletteType { id, names, category, .. }) in declarations.zip(types) {
+        let file = format!("{id}.md");
+        let link = format!("- [{}]({file}) {}\n", names.0, names.1);
+        categories.entry(&category.0).or_default().insert(&names.0, link);
+        pages.insert(file, page(declaration, names));
     }
     let sections = categories
         .into_iter()
@@ -76,16 +79,19 @@ fn pages<'a>(title: &str, declarations: impl Iterator<Item = &'a Declaration>) -
 #[test]
 fn the_reference_pages_are_current() {
     let engine = samovar_engine::engine();
+    let palette = engine.catalog().palette();
     let all = [
-        ("steps", pages("Steps", engine.catalog().steps())),
-        ("entries", pages("Job entries", engine.catalog().entries())),
+        ("steps", pages("Steps", engine.catalog().steps(), &palette.transformation)),
+        ("entries", pages("Job entries", engine.catalog().entries(), &palette.job)),
     ];
     for (name, pages) in all {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(name);
         if std::env::var_os("SAMOVAR_WRITE_DOCS").is_some() {
             _ = fs::remove_dir_all(&folder);
             fs::create_dir(&folder).unwrap();
-            pages.iter().for_each(|(file, text)| fs::write(folder.join(file), text).unwrap());
+            for (file, text) in pages.iter() {
+                fs::write(folder.join(file), text).unwrap();
+            }
         }
         let stale: Vec<_> = pages
             .iter()

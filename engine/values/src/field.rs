@@ -8,6 +8,7 @@ use crate::{Charset, Conventions, ValueError};
 
 /// One of Kettle's data types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("start" = "String"))]
 pub enum Type {
     /// Not stated. A column of this type holds strings.
     #[default]
@@ -24,6 +25,23 @@ pub enum Type {
 }
 
 impl Type {
+    /// Every type but [`Type::None`].
+    pub const STATED: [Self; 8] = [
+        Self::Number,
+        Self::String,
+        Self::Date,
+        Self::Boolean,
+        Self::Integer,
+        Self::BigNumber,
+        Self::Binary,
+        Self::Timestamp,
+    ];
+
+    /// The type that has this name in Kettle, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::STATED.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()))
+    }
+
     /// Kettle's own name for the type.
     pub fn name(self) -> &'static str {
         match self {

@@ -70,8 +70,11 @@ impl Layouts {
 
 impl Inspection {
     fn of(request: Request, check: Check, engine: &Engine, stop: &Stop) -> Self {
-        let (mut inspection, mut layouts) = (Self::default(), Layouts::default());
-        request.source.document.diagnostics().into_iter().for_each(|fault| inspection.note("", fault.message));
+        let mut inspection = Self::default();
+        let mut layouts = Layouts::default();
+        for fault in request.source.document.diagnostics() {
+            inspection.note("", fault.message);
+        }
         for found in check.unsupported {
             inspection.note(&found.place, format!("Samovar does not support {}", found.what));
         }
@@ -81,7 +84,9 @@ impl Inspection {
         for (name, StepFields { input, output, fault, findings }) in surveyed.into_iter().flatten() {
             inspection.departures.extend(findings.iter().map(|finding| Departure::new(&name, finding)));
             let is_noted = inspection.problems.iter().any(|problem| problem.place == name);
-            fault.filter(|_| !is_noted).inspect(|fault| inspection.note(&name, fault));
+            if let Some(fault) = fault.filter(|_| !is_noted) {
+                inspection.note(&name, fault);
+            }
             let [input, output] = [input, output].map(|layout| layouts.place_of(&layout?));
             inspection.steps.insert(name, Fields { input, output });
         }
@@ -130,8 +135,12 @@ impl Task for Survey {
         let (request, redactor) = self.0.request(Ok, link).map_err(|error| error.to_string())?;
         let check = engine.check(&request.source.document);
         let mut inspection = Inspection::of(request, check, &engine, link.stop());
-        inspection.problems.iter_mut().for_each(|problem| problem.message = redactor.redact(&problem.message));
-        inspection.departures.iter_mut().for_each(|found| found.detail = redactor.redact(&found.detail));
+        for problem in inspection.problems.iter_mut() {
+            problem.message = redactor.redact(&problem.message);
+        }
+        for found in inspection.departures.iter_mut() {
+            found.detail = redactor.redact(&found.detail);
+        }
         Ok(inspection)
     }
 }

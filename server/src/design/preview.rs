@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use samovar_document::{Document, Element};
+use samovar_document::Document;
 use samovar_runtime::values::{Batch, Conventions, Layout};
-use samovar_runtime::{Engine, Level, Log, LogLine, Request, Stop, Tap};
+use samovar_runtime::{Catalog, Engine, Level, Log, LogLine, Request, Role, Stop, Tap};
 use samovar_workers::{Link, STOP_GRACE, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,13 +71,14 @@ impl Tap for FirstRows {
 }
 
 /// Steps that do not lead to `wanted` become dummies. They stay, because a step may deal or route its rows to them.
-fn up_to(wanted: &str, document: &Document) -> Result<Document> {
-    let (graph, mut root) = (document.transformation(), document.root().clone());
+fn up_to(wanted: &str, document: &Document, catalog: &Catalog) -> Result<Document> {
+    let graph = document.transformation();
+    let mut root = document.root().clone();
     let wanted = graph.steps[graph.find(wanted).ok_or_else(|| Error::Missing(wanted.into()))?].name;
     for step in root.elements_mut().filter(|element| element.is_named("step")) {
         let name = step.text_at("name");
         if name != wanted && !graph.leads_to(name, wanted) {
-            *step = Element::holding("step", [Element::new("name", name), Element::new("type", "Dummy")]);
+            *step = catalog.new_step(Role::PassThrough, name).map_err(Error::internal)?;
         }
     }
     Document::from_root(root).map_err(Error::internal)
@@ -86,8 +87,8 @@ fn up_to(wanted: &str, document: &Document) -> Result<Document> {
 fn run(mut request: Request, redactor: &Redactor, sampling: Sampling, engine: &Engine, stop: &Stop) -> Previewed {
     let first =
         Arc::new(FirstRows { wanted: sampling.rows as usize, batches: Mutex::default(), has_enough: stop.child() });
-    let (lines, conventions) =
-        (Arc::new(Mutex::new(Vec::new())), Conventions::from_variables(|it| request.variables.get(it)));
+    let lines = Arc::new(Mutex::new(Vec::new()));
+    let conventions = Conventions::from_variables(|it| request.variables.get(it));
     let heard = lines.clone();
     let keep = move |line: &LogLine| {
         let mut lines = heard.lock();
@@ -95,7 +96,8 @@ fn run(mut request: Request, redactor: &Redactor, sampling: Sampling, engine: &E
             lines.push(line.to_string());
         }
     };
-    (request.log, request.parameters) = (Log::new(keep, Level::Minimal), sampling.params.0);
+    request.log = Log::new(keep, Level::Minimal);
+    request.parameters = sampling.params.0;
     request.taps.push((sampling.step, first.clone()));
     let run = engine.start(request);
     let stopped = run.clone();
@@ -109,7 +111,8 @@ fn run(mut request: Request, redactor: &Redactor, sampling: Sampling, engine: &E
     if run.outcome().is_none() {
         stop.stop();
     }
-    let (batches, shown) = (first.batches.lock(), |text: &str| redactor.redact(text));
+    let batches = first.batches.lock();
+    let shown = |text: &str| redactor.redact(text);
     // A step with several outlets may announce other fields than it then writes.
     let start = batches.iter().position(|batch| !batch.is_empty()).unwrap_or(0);
     let log = lines.lock().iter().map(|line| shown(line)).collect();
@@ -134,7 +137,7 @@ impl Task for Sample {
     type Output = Result<Previewed, String>;
 
     fn perform(self, engine: &Engine, link: &Link<Question>) -> Self::Output {
-        let prepared = self.design.request(|document| up_to(&self.sampling.step, &document), link);
+        let prepared = self.design.request(|document| up_to(&self.sampling.step, &document, engine.catalog()), link);
         let (request, redactor) = prepared.map_err(|error| error.to_string())?;
         Ok(run(request, &redactor, self.sampling, &engine.clone().with_processes(false), link.stop()))
     }
@@ -144,7 +147,9 @@ impl Session {
     pub async fn preview_step(&self, unsaved: Unsaved, sampling: Sampling, stop: &Stop) -> Result<Previewed> {
         let step = sampling.step.clone();
         let path = unsaved.path.clone();
-        let Prepared { design, workplace, .. } = self.prepare(unsaved, move |document| up_to(&step, &document)).await?;
+        let engine = self.engine().clone();
+        let adapt = move |document| up_to(&step, &document, engine.catalog());
+        let Prepared { design, workplace, .. } = self.prepare(unsaved, adapt).await?;
         within("rows", sampling.rows, 1..=MOST_ROWS)?;
         self.commit(self.db.begin().await?, "file.preview", &path, sampling.step.clone()).await?;
         let timeout = TIMEOUT + 3 * STOP_GRACE;

@@ -47,7 +47,9 @@ pub struct Hop {
 
 fn node(element: &Element, name: &str, copy: u32, kind: &str, (x, y): (i32, i32)) -> Node {
     let mut options = element.clone();
-    LOOKS.iter().for_each(|tag| options.remove_children(tag));
+    for tag in LOOKS.iter() {
+        options.remove_children(tag);
+    }
     Node { name: name.into(), copy, kind: kind.into(), x, y, change: None, options }
 }
 
@@ -57,7 +59,8 @@ fn hop(from: usize, to: usize, enabled: bool, kind: &'static str) -> Hop {
 
 impl Graph {
     pub(crate) fn of(document: &Document) -> Self {
-        let (flow, job) = (document.transformation(), document.job());
+        let flow = document.transformation();
+        let job = document.job();
         let steps = flow.steps.iter().map(|step| node(step.element, step.name, 0, step.kind, step.position));
         let entries = job.entries.iter().map(|it| node(it.element, it.name, it.copy, it.kind, it.position));
         let rejects = |from: usize, to| flow.steps[from].error_hop.is_some_and(|error| error.target == to);
@@ -76,12 +79,16 @@ impl Graph {
 
     /// This graph, with what `old` had besides, and each difference marked.
     fn against(mut self, old: Self) -> Self {
-        self.nodes.iter_mut().for_each(|node| node.change = Some(NodeChange::Added));
+        for node in self.nodes.iter_mut() {
+            node.change = Some(NodeChange::Added);
+        }
         let places: Vec<usize> = old.nodes.into_iter().map(|node| self.place_for(node)).collect();
         let former: Vec<Hop> =
             old.hops.iter().map(|hop| Hop { from: places[hop.from], to: places[hop.to], ..*hop }).collect();
         let gone: Vec<Hop> = former.iter().filter(|hop| !self.hops.contains(hop)).cloned().collect();
-        self.hops.iter_mut().filter(|hop| !former.contains(hop)).for_each(|hop| hop.change = Some(NodeChange::Added));
+        for hop in self.hops.iter_mut().filter(|hop| !former.contains(hop)) {
+            hop.change = Some(NodeChange::Added);
+        }
         self.hops.extend(gone.into_iter().map(|hop| Hop { change: Some(NodeChange::Removed), ..hop }));
         self
     }
@@ -143,7 +150,8 @@ impl Comparison {
         let old = Side::of(old);
         let new = Side::of(new);
         let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old.text, &new.text);
-        let (mut hunks, mut room) = (Vec::new(), MAX_DIFF_LINES);
+        let mut hunks = Vec::new();
+        let mut room = MAX_DIFF_LINES;
         for operations in diff.grouped_ops(3) {
             let changes = operations.iter().flat_map(|operation| diff.iter_changes(operation)).take(room);
             let lines: Vec<DiffLine> = changes.map(|change| line(change.tag(), change.value())).collect();
@@ -167,7 +175,8 @@ fn line(tag: ChangeTag, text: &str) -> DiffLine {
 impl Session {
     /// A changed password shows as a changed placeholder.
     pub async fn compare(&self, path: &RepoPath, from: i64, to: i64) -> Result<Comparison> {
-        let (old, new) = (self.content(path, Some(from)).await?, self.content(path, Some(to)).await?);
+        let old = self.content(path, Some(from)).await?;
+        let new = self.content(path, Some(to)).await?;
         blocking(move || Ok(Comparison::of(&old, &new))).await
     }
 }

@@ -1,6 +1,7 @@
 //! The timer in a job's own Start entry, as schedules.
 
 use samovar_document::Document;
+use samovar_runtime::{StartTimer, Timer};
 
 use super::edit::Checked;
 use super::{NewSchedule, Schedule};
@@ -50,26 +51,23 @@ pub(crate) async fn turn_off(document_ids: Vec<i64>, tx: &mut Transaction) -> Re
 
 /// None unless the Start entry repeats.
 pub(crate) fn timers_of(path: &RepoPath, document: &Document) -> Vec<NewSchedule> {
-    let job = document.job();
-    let Some(start) = job.start().map(|index| job.entries[index].element).filter(|start| start.flag_at("repeat"))
-    else {
-        return Vec::new();
-    };
-    let number = |tag| start.text_at(tag).trim().parse::<u32>().map_or(0, i64::from);
-    let on = |days: String| {
-        let cron = Some(format!("0 {} {} {days}", number("minutes"), number("hour")));
+    let Some(start) = StartTimer::of(document).filter(|start| start.repeat) else { return Vec::new() };
+    let on = |days: &str| {
+        let cron = Some(format!("0 {} {} {days}", start.minutes.max(0), start.hour.max(0)));
         NewSchedule { cron, ..NewSchedule::of(path.clone()) }
     };
     let every = |seconds: i64| NewSchedule { every_seconds: Some(seconds.max(1)), ..NewSchedule::of(path.clone()) };
-    // A month that is too short for the day fires on its last.
-    match (number("schedulerType"), number("DayOfMonth")) {
-        (1, _) => vec![every(number("intervalMinutes") * 60 + number("intervalSeconds"))],
-        (2, _) => vec![on("* * ?".into())],
-        (3, _) => vec![on(format!("? * {}", number("weekDay") + 1))],
-        (4, 31..) => vec![on("L * ?".into())],
-        (4, day @ 29..) => vec![on(format!("{day} 1,3-12 ?")), on("L 2 ?".into())],
-        (4, day) => vec![on(format!("{day} * ?"))],
-        _ => vec![every(1)],
+    match start.timer {
+        Timer::None => vec![every(1)],
+        Timer::Interval => vec![every(start.interval().try_into().unwrap_or(i64::MAX))],
+        Timer::Daily => vec![on("* * ?")],
+        Timer::Weekly => vec![on(&format!("? * {}", i32::from(start.week_day.max(0)) + 1))],
+        // A month that is too short for the day fires on its last.
+        Timer::Monthly => match start.day_of_month.max(0) {
+            31.. => vec![on("L * ?")],
+            day @ 29.. => vec![on(&format!("{day} 1,3-12 ?")), on("L 2 ?")],
+            day => vec![on(&format!("{day} * ?"))],
+        },
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use samovar_document::{Document, Element};
-use samovar_runtime::{Documents, Error, Files, OrExplain, Reference, Result, Source, files};
+use samovar_runtime::{Documents, Effect, Error, Files, OrExplain, Reference, Result, Source, files};
 use samovar_workers::Link;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,9 +18,6 @@ use crate::RepoPath;
 use crate::daemon::path_at;
 use crate::repository::{self, SharedKind, meanings, object_key};
 use crate::secrets::{Redactor, passwords_in};
-
-/// The steps and entries that start a process, here or on another host.
-const PROCESS_TYPES: [&str; 3] = ["SHELL", "ExecProcess", "SSH"];
 
 #[derive(Clone)]
 enum Loaded {
@@ -85,16 +82,18 @@ impl<M: From<Question> + Serialize> RunDocuments<M> {
     }
 
     fn allowed(&self, source: Source) -> Result<Source> {
-        let root = source.document.root();
-        let types = ["step/type", "entries/entry/type"]
-            .into_iter()
-            .filter(|_| self.no_shell)
-            .flat_map(|path| root.children(path));
-        match types.map(Element::text).find(|kind| PROCESS_TYPES.iter().any(|it| it.eq_ignore_ascii_case(kind.trim())))
-        {
-            Some(kind) => Err(Error::new(format_args!(
-                "{} has {kind}, which is switched off here (--no-shell)",
-                source.file.display()
+        if !self.no_shell {
+            return Ok(source);
+        }
+        let document = &source.document;
+        let starts_process =
+            |part: &&Element| self.link.catalog().effects(document.kind(), part).contains(&Effect::Process);
+        let mut parts = ["step", "entries/entry"].into_iter().flat_map(|path| document.root().children(path));
+        match parts.find(starts_process) {
+            Some(part) => Err(Error::new(format_args!(
+                "{} has {}, which is switched off here (--no-shell)",
+                source.file.display(),
+                part.text_at("type")
             ))),
             None => Ok(source),
         }

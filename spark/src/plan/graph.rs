@@ -1,13 +1,11 @@
 //! The steps that run and their hops, with what the plan asks of them.
 
 use samovar_runtime::{
-    Error, Result, Scope,
-    document::{Kind, StepNode, TransformationGraph},
+    Distribution, Error, Log, MainInput, Result, Scope,
+    document::{StepNode, TransformationGraph},
 };
 
-/// The tags in which a step names the steps that it chooses among.
-pub(crate) const TARGET_TAGS: [&str; 4] =
-    ["send_true_to", "send_false_to", "default_target_step", "cases/case/target_step"];
+use super::Declared;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Hop {
@@ -19,6 +17,8 @@ pub(crate) struct Hop {
 
 pub(crate) struct Graph<'a> {
     pub steps: Vec<StepNode<'a>>,
+    /// One for each step.
+    pub declared: Vec<Declared>,
     pub hops: Vec<Hop>,
     /// The steps that run, each after those that lead to it.
     pub order: Vec<usize>,
@@ -26,17 +26,32 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn new(scope: &'a Scope) -> Result<Self> {
-        let graph = scope.execution().document().transformation();
-        let mut hops = Vec::new();
-        for hop in graph.hops.iter().filter(|hop| hop.enabled) {
-            let streams =
-                scope.execution().engine().catalog().links(Kind::Transformation, graph.steps[hop.to].element).streams;
-            let reads_each_apart = graph.steps[hop.to].kind.eq_ignore_ascii_case("JoinRows");
-            let is_stream = reads_each_apart || streams.iter().any(|name| graph.find(name) == Some(hop.from));
-            let hop = Hop { from: hop.from, to: hop.to, is_stream };
-            hops.extend((!hops.contains(&hop)).then_some(hop));
+        let execution = scope.execution();
+        let graph = execution.document().transformation();
+        let mut request = scope.request(execution.source().clone());
+        request.parameters = execution.request().parameters.clone();
+        request.log = Log::silent();
+        let fields = execution.engine().survey(request, scope.stop())?;
+        let enabled = || graph.hops.iter().filter(|hop| hop.enabled);
+        let mut declared = Vec::new();
+        for (index, step) in graph.steps.iter().enumerate() {
+            let input = MainInput {
+                is_absent: enabled().all(|hop| hop.to != index),
+                layout: fields.get(step.name).and_then(|fields| fields.input.as_ref()),
+            };
+            declared.push(Declared::of(step, input, execution.engine().catalog()));
         }
-        Ok(Self { order: in_order(&graph, &hops)?, steps: graph.steps, hops })
+        let mut hops = Vec::new();
+        for hop in enabled() {
+            let target = &declared[hop.to];
+            let reads_each_apart = matches!(target.distribution, Distribution::Product { .. });
+            let is_stream = reads_each_apart || target.streams.iter().any(|name| graph.find(name) == Some(hop.from));
+            let hop = Hop { from: hop.from, to: hop.to, is_stream };
+            if !hops.contains(&hop) {
+                hops.push(hop);
+            }
+        }
+        Ok(Self { order: in_order(&graph, &hops)?, steps: graph.steps, declared, hops })
     }
 
     pub fn hops_into(&self, step: usize) -> Vec<Hop> {
@@ -51,7 +66,7 @@ impl<'a> Graph<'a> {
     pub fn deals_in_turn(&self, index: usize) -> bool {
         let step = &self.steps[index];
         let plain = self.hops_from(index).into_iter().filter(|hop| step.error_hop.is_none_or(|it| it.target != hop.to));
-        let chooses = TARGET_TAGS.iter().any(|tag| !step.element.text_at(tag).is_empty());
+        let chooses = self.declared[index].target_paths.iter().any(|tag| !step.element.text_at(tag).is_empty());
         step.distributes && !chooses && plain.count() > 1
     }
 }

@@ -1,5 +1,6 @@
 //! Cutting a transformation into stages.
 
+mod declared;
 mod describe;
 mod graph;
 mod nature;
@@ -7,21 +8,18 @@ mod placing;
 
 use std::collections::BTreeMap;
 
+pub(crate) use declared::Declared;
 pub use describe::explain;
-pub(crate) use graph::{Graph, Hop, TARGET_TAGS};
+pub(crate) use graph::{Graph, Hop};
 pub(crate) use nature::Nature;
-use nature::{INSEPARABLE, Surroundings, is_in, nature};
-use samovar_runtime::{Result, Scope, document::StepNode, values::Layout};
-
-use crate::ranges::KeyRule;
+use nature::{Position, nature};
+use samovar_runtime::{Distribution, Result, Scope, SortKey, document::StepNode};
 
 pub(crate) struct Plan<'a> {
     pub graph: Graph<'a>,
     /// Each after those that it reads. A stage that runs here is the last.
     pub stages: Vec<Stage>,
     pub natures: BTreeMap<usize, Nature>,
-    /// Each step's main input, where it is known without running.
-    pub layouts: BTreeMap<usize, Layout>,
 }
 
 #[derive(Debug)]
@@ -50,19 +48,12 @@ pub(crate) enum Spread {
 pub(crate) struct Inlet {
     pub hop: Hop,
     pub is_broadcast: bool,
-    pub keys: Vec<KeyRule>,
+    pub keys: Vec<SortKey>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(scope: &'a Scope) -> Result<Self> {
-        let (graph, execution) = (Graph::new(scope)?, scope.execution());
-        let mut request = scope.request(execution.source().clone());
-        request.parameters = execution.request().parameters.clone();
-        request.log = samovar_runtime::Log::silent();
-        let mut fields = execution.engine().survey(request, scope.stop())?;
-        let layout = |&step: &usize| Some((step, fields.remove(graph.steps[step].name)?.input?));
-        let layouts = graph.order.iter().filter_map(layout).collect();
-        let mut plan = Self { graph, stages: Vec::new(), natures: BTreeMap::new(), layouts };
+        let mut plan = Self { graph: Graph::new(scope)?, stages: Vec::new(), natures: BTreeMap::new() };
         plan.find_natures(scope);
         let reason = plan.reason_to_keep_whole(scope).or_else(|| {
             plan.stages = placing::stages(&plan.graph, &plan.natures, |step| plan.order_matters(step));
@@ -78,17 +69,15 @@ impl<'a> Plan<'a> {
     /// From the last step back, since a step's freedom depends on those after it.
     fn find_natures(&mut self, scope: &Scope) {
         for &step in self.graph.order.iter().rev() {
-            let around = Surroundings {
-                scope,
-                input: self.layouts.get(&step),
+            let position = Position {
                 is_source: self.graph.hops_into(step).is_empty(),
                 is_last: self.graph.hops_from(step).is_empty(),
                 order_matters: self.order_matters(step),
             };
-            let nature = match nature(&self.graph.steps[step], &around) {
+            let nature = match nature(&self.graph.steps[step], &self.graph.declared[step], &position, scope) {
                 kept @ (Nature::Here(_) | Nature::Effect | Nature::OneTask(_)) => kept,
                 _ if self.graph.deals_in_turn(step) => Nature::OneTask("it deals its rows over several hops in turn"),
-                Nature::RowWise | Nature::Lookup if around.is_source => Nature::OneTask("it has no input to split"),
+                Nature::RowWise | Nature::Lookup if position.is_source => Nature::OneTask("it has no input to split"),
                 other => other,
             };
             self.natures.insert(step, nature);
@@ -97,17 +86,23 @@ impl<'a> Plan<'a> {
 
     /// It does not when all that follows takes row by row into tables.
     fn order_matters(&self, step: usize) -> bool {
-        let (mut next, mut seen) = (vec![step], vec![false; self.graph.steps.len()]);
+        let mut next = vec![step];
+        let mut seen = vec![false; self.graph.steps.len()];
         while let Some(at) = next.pop() {
             let hops = self.graph.hops_from(at);
             let is_row_wise = at == step || matches!(self.natures[&at], Nature::RowWise | Nature::Lookup);
             if !is_row_wise
                 || hops.iter().any(|hop| hop.is_stream)
-                || (hops.is_empty() && self.graph.steps[at].kind != "TableOutput")
+                || (hops.is_empty() && !matches!(self.graph.declared[at].distribution, Distribution::Table(_)))
             {
                 return true;
             }
-            next.extend(hops.iter().map(|hop| hop.to).filter(|&to| !std::mem::replace(&mut seen[to], true)));
+            for hop in hops {
+                if !seen[hop.to] {
+                    seen[hop.to] = true;
+                    next.push(hop.to);
+                }
+            }
         }
         false
     }
@@ -118,14 +113,16 @@ impl<'a> Plan<'a> {
             return Some("the transformation is one database transaction".into());
         }
         self.natures.iter().find_map(|(&index, nature)| {
-            let StepNode { name, kind, copies, partitioning, element, .. } = self.graph.steps[index];
-            let shares_its_file =
-                kind == "CsvInput" && element.flag_at("parallel") && matches!(nature, Nature::Split(_));
-            let names_its_copy = crate::sinks::is_file(kind) || element.to_xml().contains("Internal.Step.");
+            let StepNode { name, copies, partitioning, element, .. } = self.graph.steps[index];
+            let Declared { distribution, reads_a_share, .. } = &self.graph.declared[index];
+            let shares_its_file = *reads_a_share && matches!(nature, Nature::Split(_));
+            let names_its_copy =
+                matches!(distribution, Distribution::TextFile(_)) || element.to_xml().contains("Internal.Step.");
+            let is_inseparable = matches!(distribution, Distribution::Inseparable | Distribution::WatchesSteps);
             let copies_change_nothing =
                 shares_its_file || matches!(nature, Nature::RowWise | Nature::Lookup) && !names_its_copy;
             let reason = match nature {
-                _ if is_in(INSEPARABLE, kind) => "works with other steps or files in ways that cannot be cut",
+                _ if is_inseparable => "works with other steps or files in ways that cannot be cut",
                 _ if partitioning.is_some() => "is partitioned",
                 _ if !["", "1"].contains(&scope.resolve(copies).trim()) && !copies_change_nothing => {
                     "has copies, which each see a part"

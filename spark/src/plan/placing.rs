@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use samovar_runtime::{GroupKey, JoinSide, SortKey};
+
 use super::{Graph, Hop, Inlet, Nature, Spread, Stage};
-use crate::ranges::KeyRule;
 
 struct Placing<'a> {
     graph: &'a Graph<'a>,
@@ -27,7 +28,8 @@ pub(super) fn stages(
 
 impl Placing<'_> {
     fn choose(&mut self, step: usize, order_matters: bool) -> usize {
-        let (hops, name) = (self.graph.hops_into(step), self.graph.steps[step].name);
+        let hops = self.graph.hops_into(step);
+        let name = self.graph.steps[step].name;
         let here = self.stages.iter().position(|stage| matches!(stage.spread, Spread::Here(_)));
         let because = |reason: &str| format!("for [{name}], {reason}");
         let nature = &self.natures[&step];
@@ -59,7 +61,8 @@ impl Placing<'_> {
     }
 
     fn add(&mut self, step: usize, stage: usize) {
-        let (nature, own) = (&self.natures[&step], &mut self.stages[stage]);
+        let nature = &self.natures[&step];
+        let own = &mut self.stages[stage];
         let is_spread = !matches!(own.spread, Spread::OneTask(_) | Spread::Here(_));
         for hop in self.graph.hops_into(step).into_iter().filter(|hop| self.stage_of[&hop.from] != stage) {
             let keys = match nature {
@@ -91,7 +94,8 @@ impl Placing<'_> {
     }
 
     fn needs(&self, stage: usize, other: usize) -> bool {
-        let (mut next, mut seen) = (vec![stage], vec![false; self.stages.len()]);
+        let mut next = vec![stage];
+        let mut seen = vec![false; self.stages.len()];
         while let Some(at) = next.pop() {
             if !std::mem::replace(&mut seen[at], true) {
                 next.extend(self.stages[at].inlets.iter().map(|inlet| self.stage_of[&inlet.hop.from]));
@@ -101,7 +105,7 @@ impl Placing<'_> {
     }
 
     /// The stage of a sort whose rows take this hop alone, with its keys.
-    fn sort_before(&self, hop: &Hop) -> Option<(usize, &[KeyRule])> {
+    fn sort_before(&self, hop: &Hop) -> Option<(usize, &[SortKey])> {
         let stage = self.stage_of[&hop.from];
         let Nature::Sort(keys) = &self.natures[&hop.from] else { return None };
         (self.stages[stage].spread == Spread::Ranges && self.graph.hops_from(hop.from).len() == 1)
@@ -109,31 +113,32 @@ impl Placing<'_> {
     }
 
     /// A group stays in one task when the rows are shuffled by those leading keys of the sort that the group has too.
-    fn after_sort(&mut self, hops: &[Hop], keys: &[(String, bool)]) -> Option<usize> {
+    fn after_sort(&mut self, hops: &[Hop], keys: &[GroupKey]) -> Option<usize> {
         let [hop] = hops else { return None };
         let (stage, sorted) = self.sort_before(hop)?;
-        let is_shared = |rule: &&KeyRule| {
+        let is_shared = |rule: &&SortKey| {
             let fits = |ignores_case: bool| !ignores_case || rule.ignore_case;
-            keys.iter().any(|(name, ignores_case)| name.eq_ignore_ascii_case(&rule.name) && fits(*ignores_case))
+            keys.iter().any(|key| key.name.eq_ignore_ascii_case(&rule.name) && fits(key.ignore_case))
         };
         let shared = sorted.iter().take_while(is_shared).count();
         self.shuffle_by_first(shared, stage)
     }
 
     /// The two sorts and the join become one stage, whose inputs have the same borders.
-    fn joining(&mut self, hops: &[Hop], sides: &[(String, Vec<String>); 2]) -> Option<usize> {
-        let side = |(name, keys): &(String, Vec<String>)| {
-            let hop = hops.iter().find(|hop| self.graph.steps[hop.from].name == name)?;
+    fn joining(&mut self, hops: &[Hop], sides: &[JoinSide; 2]) -> Option<usize> {
+        let side = |JoinSide { step, keys }: &JoinSide| {
+            let hop = hops.iter().find(|hop| self.graph.steps[hop.from].name == step)?;
             let (stage, sorted) = self.sort_before(hop)?;
-            let is_same = |(rule, key): &(&KeyRule, &String)| rule.name.eq_ignore_ascii_case(key);
+            let is_same = |(rule, key): &(&SortKey, &String)| rule.name.eq_ignore_ascii_case(key);
             Some((stage, sorted.iter().zip(keys).take_while(is_same).count()))
         };
-        let ((first, one), (second, other)) = (side(&sides[0])?, side(&sides[1])?);
+        let (first, one) = side(&sides[0])?;
+        let (second, other) = side(&sides[1])?;
         if hops.len() != 2 || first == second || one.min(other) == 0 {
             return None;
         }
-        let (steps, inlets) =
-            (std::mem::take(&mut self.stages[second].steps), std::mem::take(&mut self.stages[second].inlets));
+        let steps = std::mem::take(&mut self.stages[second].steps);
+        let inlets = std::mem::take(&mut self.stages[second].inlets);
         self.stage_of.extend(steps.iter().map(|&step| (step, first)));
         self.stages[first].steps.extend(steps);
         self.stages[first].inlets.extend(inlets);
@@ -141,7 +146,12 @@ impl Placing<'_> {
     }
 
     fn shuffle_by_first(&mut self, keys: usize, stage: usize) -> Option<usize> {
-        (keys > 0).then(|| self.stages[stage].inlets.iter_mut().for_each(|inlet| inlet.keys.truncate(keys)))?;
+        if keys == 0 {
+            return None;
+        }
+        for inlet in &mut self.stages[stage].inlets {
+            inlet.keys.truncate(keys);
+        }
         Some(stage)
     }
 

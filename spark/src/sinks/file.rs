@@ -6,29 +6,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use samovar_runtime::{Error, FileRole, OrExplain, Outcome, Result, Scope, document::Element, files};
+use samovar_runtime::{Error, FileRole, OrExplain, Outcome, Result, Scope, TextSink, document::Element, files};
 use tempfile::TempDir;
 
 use super::Staged;
 use crate::order::{ATTEMPT, Report};
 
-/// With any of these, the parts laid end to end would not be the file.
-const UNJOINABLE: [&str; 6] =
-    ["file/append", "file/is_command", "file/servlet_output", "file/zipped", "fileNameInField", "footer"];
-
 /// The file's path without its extension, if the step can write in parts.
-pub(super) fn target(step: &Element, scope: &Scope) -> Option<PathBuf> {
-    let is_one_of = |path, allowed: &[&str]| {
-        allowed.iter().any(|it| scope.resolve(step.text_at(path)).trim().eq_ignore_ascii_case(it))
-    };
-    let has_plain_lines =
-        scope.charset(step.text_at("encoding")).is_ok_and(|charset| *charset.encode_all("\n") == *b"\n");
-    let is_joinable = !UNJOINABLE.iter().any(|flag| step.flag_at(flag))
-        && is_one_of("file/splitevery", &["", "0"])
-        && is_one_of("compression", &["", "None"])
-        && is_one_of("format", &["", "DOS", "UNIX"])
-        && is_one_of("endedLine", &[""]);
-    let place = scope.locate(&scope.resolve(step.text_at("file/name"))).ok()?;
+pub(super) fn target(sink: &TextSink, scope: &Scope) -> Option<PathBuf> {
+    let has_plain_lines = scope.charset(&sink.encoding).is_ok_and(|charset| *charset.encode_all("\n") == *b"\n");
+    let is_joinable =
+        ["", "0"].contains(&scope.resolve(&sink.split_every).trim()) && scope.resolve(&sink.ending).trim().is_empty();
+    let place = scope.locate(&scope.resolve(&sink.name)).ok()?;
     (is_joinable && has_plain_lines && place.is_plain() && place.remote().is_none()).then(|| place.path().to_owned())
 }
 
@@ -40,22 +29,19 @@ pub(super) struct StagedFile {
 }
 
 impl StagedFile {
-    pub fn new(step: &mut Element, scope: Scope) -> Result<Self> {
-        let target = target(step, &scope).ok_or_else(|| Error::new("its file cannot be written in parts"))?;
-        let unless_off = |path| step.text_at(path).is_empty() || step.flag_at(path);
-        let (parent, adds_to_result) = (target.parent().unwrap_or(&target), unless_off("file/add_to_result_filenames"));
+    pub fn new(step: &mut Element, sink: &TextSink, scope: Scope) -> Result<Self> {
+        let target = target(sink, &scope).ok_or_else(|| Error::new("its file cannot be written in parts"))?;
+        let parent = target.parent().unwrap_or(&target);
         let writing = || format!("cannot write in [{}]", parent.display());
-        if unless_off("create_parent_folder") {
+        if sink.creates_folder {
             fs::create_dir_all(parent).or_explain(writing)?;
         }
         // Executors may run as another user, so the folder is as open as the one that it is in.
         let folder = tempfile::Builder::new().prefix(".samovar-").tempdir_in(parent).or_explain(writing)?;
         parent.metadata().and_then(|about| fs::set_permissions(&folder, about.permissions())).or_explain(writing)?;
         let name = target.file_name().unwrap_or_default().to_string_lossy();
-        step.child_or_new("file/name").set_text(&format!("{}/${{{ATTEMPT}}}/{name}", files::address(folder.path())));
-        step.child_or_new("create_parent_folder").set_text("Y");
-        step.child_or_new("file/add_to_result_filenames").set_text("N");
-        Ok(Self { scope, folder, has_header: step.flag_at("header"), adds_to_result })
+        (sink.redirect)(step, &format!("{}/${{{ATTEMPT}}}/{name}", files::address(folder.path())));
+        Ok(Self { scope, folder, has_header: sink.has_header, adds_to_result: sink.adds_to_result })
     }
 
     /// A task without rows may have made no file.

@@ -5,7 +5,7 @@
 mod file;
 mod table;
 
-use samovar_runtime::{Outcome, Result, Scope, document::StepNode, values::Layout};
+use samovar_runtime::{Distribution, Outcome, Result, Scope};
 
 use crate::{cut::Cut, order::Report};
 
@@ -17,28 +17,25 @@ pub(crate) trait Staged {
     fn commit(&self, reports: &[&Report], outcome: &mut Outcome) -> Result<()>;
 }
 
-pub(crate) fn is_file(kind: &str) -> bool {
-    kind.to_lowercase().starts_with("textfileoutput")
-}
-
-pub(crate) fn can_stage(kind: &str, step: &StepNode, input: Option<&Layout>, scope: &Scope) -> bool {
-    match kind {
-        "TableOutput" => table::columns(step.element, input).is_some(),
-        _ => is_file(kind) && file::target(step.element, scope).is_some(),
+pub(crate) fn can_stage(distribution: &Distribution, scope: &Scope) -> bool {
+    match distribution {
+        Distribution::Table(_) => true,
+        Distribution::TextFile(sink) => file::target(sink, scope).is_some(),
+        _ => false,
     }
 }
 
 /// Sends the step's output aside, if it is a sink.
 pub(crate) fn stage(
-    step: &StepNode,
-    input: Option<&Layout>,
+    step: &str,
+    distribution: &Distribution,
     cut: &mut Cut,
     scope: &Scope,
 ) -> Result<Option<Box<dyn Staged>>> {
-    let scope = Scope::new(scope.execution(), step.name, step.name);
-    Ok(match step.kind {
-        "TableOutput" => Some(Box::new(table::StagedTable::new(step, input, cut, scope)?)),
-        kind if is_file(kind) => Some(Box::new(file::StagedFile::new(cut.step(step.name), scope)?)),
+    let scope = Scope::new(scope.execution(), step, step);
+    Ok(match distribution {
+        Distribution::Table(sink) => Some(Box::new(table::StagedTable::new(step, sink, cut, scope)?)),
+        Distribution::TextFile(sink) => Some(Box::new(file::StagedFile::new(cut.step(step), sink, scope)?)),
         _ => None,
     })
 }

@@ -2,29 +2,20 @@
 
 use samovar_databases::{Database, Table, Writer};
 use samovar_runtime::{
-    Error, Outcome, Result, Scope, Stop,
-    document::{Element, StepNode},
+    Error, Outcome, Result, Role, Scope, Stop, TableSink,
+    document::Element,
     values::{Batch, Layout, departures},
 };
 
 use super::Staged;
 use crate::{
-    cut::{Cut, new_step},
+    cut::Cut,
     order::{ATTEMPT, Report},
 };
 
 pub(crate) const ATTEMPT_COLUMN: &str = "samovar_attempt";
-/// With any of these, a row's fate depends on the table itself.
-const UNSTAGEABLE: [&str; 4] = ["ignore_errors", "partitioning_enabled", "tablename_in_field", "return_keys"];
 /// Oracle takes no longer list.
 const LISTED: usize = 1000;
-
-/// The columns that the step fills, if it can be staged.
-pub(super) fn columns(step: &Element, input: Option<&Layout>) -> Option<Vec<String>> {
-    let listed = step.children("fields/field/column_name").into_iter().map(|name| name.text().to_owned());
-    let columns = if step.flag_at("specify_fields") { listed.collect() } else { input?.names() };
-    (!columns.is_empty() && !UNSTAGEABLE.iter().any(|flag| step.flag_at(flag))).then_some(columns)
-}
 
 pub(super) struct StagedTable {
     scope: Scope,
@@ -37,41 +28,40 @@ pub(super) struct StagedTable {
 }
 
 impl StagedTable {
-    pub fn new(step: &StepNode, input: Option<&Layout>, cut: &mut Cut, scope: Scope) -> Result<Self> {
-        let text = |path| step.element.text_at(path).to_owned();
+    pub fn new(step: &str, sink: &TableSink, cut: &mut Cut, scope: Scope) -> Result<Self> {
+        let mut marker =
+            scope.execution().engine().catalog().new_step(Role::ReadVariables, &format!("{step} (attempt)"))?;
         let staged = Self {
-            connection: text("connection"),
-            target: (scope.resolve(&text("schema")), scope.resolve(&text("table"))),
+            connection: sink.connection.clone(),
+            target: (scope.resolve(&sink.schema), scope.resolve(&sink.table)),
             // Old Oracle servers allow 30 characters.
             staging: format!("samovar_{}", &uuid::Uuid::new_v4().simple().to_string()[..22]),
-            columns: columns(step.element, input).unwrap_or_default(),
-            truncates: step.element.flag_at("truncate"),
+            columns: sink.columns.clone(),
+            truncates: sink.truncates,
             scope,
         };
         staged.create()?;
-        let mut marker = new_step(&format!("{} (attempt)", step.name), "GetVariable");
         let field = [("name", ATTEMPT_COLUMN), ("variable", &format!("${{{ATTEMPT}}}")), ("type", "String")];
         marker.child_or_new("fields").push(Element::holding("field", field.map(|(tag, text)| Element::new(tag, text))));
-        cut.insert(marker, step.name);
-        let own = cut.step(step.name);
-        own.child_or_new("table").set_text(&staged.staging);
-        own.child_or_new("truncate").set_text("N");
-        let mapping = ["column_name", "stream_name"].map(|tag| Element::new(tag, ATTEMPT_COLUMN));
-        own.child_or_new("fields").push(Element::holding("field", mapping));
+        cut.insert(marker, step);
+        (sink.redirect)(cut.step(step), &staged.staging, ATTEMPT_COLUMN);
         Ok(staged)
     }
 
     /// A connection is not kept while the tasks run, since it might not last that long.
     fn tables(&self, stop: &Stop) -> Result<(Table, Table)> {
-        let (database, (schema, name)) = (Database::apart(&self.scope, &self.connection, stop)?, &self.target);
+        let database = Database::apart(&self.scope, &self.connection, stop)?;
+        let (schema, name) = &self.target;
         Ok((database.table(schema, name)?, database.table(schema, &self.staging)?))
     }
 
     fn create(&self) -> Result<()> {
         let (target, staging) = self.tables(self.scope.stop())?;
-        let (database, from, to) = (target.database(), target.name(), staging.name());
-        let (columns, attempt) =
-            (database.names().quote_each(&self.columns).join(", "), database.names().quote(ATTEMPT_COLUMN));
+        let database = target.database();
+        let from = target.name();
+        let to = staging.name();
+        let columns = database.names().quote_each(&self.columns).join(", ");
+        let attempt = database.names().quote(ATTEMPT_COLUMN);
         let copy = match self.scope.connection(&self.connection)?.text_at("type").starts_with("MSSQL") {
             true => format!("SELECT {columns} INTO {to} FROM {from} WHERE 1 = 0"),
             false => format!("CREATE TABLE {to} AS SELECT {columns} FROM {from} WHERE 1 = 0"),
@@ -84,8 +74,10 @@ impl StagedTable {
 impl Staged for StagedTable {
     fn commit(&self, reports: &[&Report], _: &mut Outcome) -> Result<()> {
         let (target, staging) = self.tables(self.scope.stop())?;
-        let (database, names) = (target.database(), target.database().names());
-        let (columns, attempt) = (names.quote_each(&self.columns).join(", "), names.quote(ATTEMPT_COLUMN));
+        let database = target.database();
+        let names = target.database().names();
+        let columns = names.quote_each(&self.columns).join(", ");
+        let attempt = names.quote(ATTEMPT_COLUMN);
         let listed =
             |some: &[&Report]| some.iter().map(|report| names.literal(&report.attempt)).collect::<Vec<_>>().join(", ");
         let chosen: Vec<_> = reports.chunks(LISTED).map(|some| format!("{attempt} IN ({})", listed(some))).collect();

@@ -3,7 +3,8 @@
 import type { EdgeMetadata, NodeMetadata } from "@antv/x6";
 import type { Design } from "../model/design.ts";
 import type { Hop } from "../model/hops.ts";
-import { badgeOf, isStart, type Part, placeOf } from "../model/parts.ts";
+import { typeFor } from "../model/palette.ts";
+import { badgeOf, hasStartsType, isStart, type Part, placeOf } from "../model/parts.ts";
 import { type Tree, text } from "../model/tree.ts";
 import { colourOf, iconOf } from "./icons.ts";
 
@@ -38,8 +39,8 @@ function shape(
 
 export function partCell(design: Design, part: Part): NodeMetadata {
   const type = design.declaration(part.type);
-  const isDummy = part.type === "SPECIAL" && !isStart(part);
-  const picture = iconOf(isDummy ? design.catalog.transformation.find((it) => it.id === "Dummy") : type);
+  const isDummy = hasStartsType(part) && !isStart(part);
+  const picture = iconOf(isDummy ? typeFor("pass_through") : type);
   const name = part.name.length > LABEL_CHARACTERS ? `${part.name.slice(0, LABEL_CHARACTERS - 1)}…` : part.name;
   const markup = [
     shape("rect", "halo", { x: -4, y: -4, width: TILE + 8, height: TILE + 8, rx: 12 }),

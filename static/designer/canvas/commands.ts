@@ -109,7 +109,7 @@ function partEdits({ design }: Studio, [part, ...others]: Part[]): Commands {
 
 function partViews(studio: Studio, part: Part): Commands {
   const { design, panel, runner } = studio;
-  const [called, isStep] = [calledPath(design.path, part.element), !design.isJob && design.rights.edits];
+  const [called, isStep] = [calledPath(design.path, part), !design.isJob && design.rights.edits];
   return [
     [design.rights.edits ? t("Edit…", "编辑…") : t("View…", "查看…"), () => editPart(studio, part)],
     called !== null && [t("Open what it calls", "打开被调用的文件"), () => window.open(designerAddress(called))],

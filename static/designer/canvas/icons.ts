@@ -31,40 +31,40 @@ import typeIcon from "lucide-static/icons/type.svg";
 import variableIcon from "lucide-static/icons/variable.svg";
 import waypointsIcon from "lucide-static/icons/waypoints.svg";
 import workflowIcon from "lucide-static/icons/workflow.svg";
-import type { Declaration } from "../server.ts";
+import type { Declaration, Icon } from "../model/palette.ts";
 
-/** The first that matches a type's id counts. */
-const ICONS: [RegExp, string][] = [
-  [/SPECIAL/, playIcon],
-  [/SUCCESS/, checkIcon],
-  [/Abort|ABORT/, octagonXIcon],
-  [/^(TRANS|TransExecutor|Mapping|SingleThreader|MetaInject)$/, waypointsIcon],
-  [/^(JOB|JobExecutor)$/, workflowIcon],
-  [/Filter/, funnelIcon],
-  [/SwitchCase/, splitIcon],
-  [/Sort/, arrowDownAZIcon],
-  [/GroupBy|Stats|Analytic/, sigmaIcon],
-  [/Calculator|Formula/, calculatorIcon],
-  [/SelectValues/, listChecksIcon],
-  [/Excel|DataGrid/, sheetIcon],
-  [/Json|Yaml/, bracesIcon],
-  [/XML|Java|Janino|Script|^EVAL$/, codeIcon],
-  [/SHELL/, terminalIcon],
-  [/Mail|MAIL/, mailIcon],
-  [/Log$|_LOG|MSGBOX/, scrollTextIcon],
-  [/Variable|VARIABLE/, variableIcon],
-  [/Delay|DELAY|WAIT|Block/, clockIcon],
-  [/Lookup|Fuzzy/, searchIcon],
-  [/Merge|Join|Append|Prioritize/, mergeIcon],
-  [/Table|TABLE|SQL|DB|Bulk|Update|^Delete$|COLUMN|Column/, databaseIcon],
-  [/Zip|ZIP/, archiveIcon],
-  [/FOLDER|Folder/, folderIcon],
-  [/File|FILE|Csv|Input$|Output$/, fileTextIcon],
-  [/String|Split|Concat|Regex/, typeIcon],
-  [/Mapper|aliser|Flattener/, shuffleIcon],
-  [/Unique/, copyMinusIcon],
-  [/Dummy/, circleDotIcon],
-];
+const ICONS: Record<Icon, string> = {
+  archive: archiveIcon,
+  box: boxIcon,
+  braces: bracesIcon,
+  calculator: calculatorIcon,
+  check: checkIcon,
+  clock: clockIcon,
+  code: codeIcon,
+  database: databaseIcon,
+  dot: circleDotIcon,
+  file: fileTextIcon,
+  filter: funnelIcon,
+  folder: folderIcon,
+  job: workflowIcon,
+  list: listChecksIcon,
+  log: scrollTextIcon,
+  mail: mailIcon,
+  merge: mergeIcon,
+  play: playIcon,
+  search: searchIcon,
+  sheet: sheetIcon,
+  shuffle: shuffleIcon,
+  sort: arrowDownAZIcon,
+  split: splitIcon,
+  stop: octagonXIcon,
+  sum: sigmaIcon,
+  terminal: terminalIcon,
+  text: typeIcon,
+  transformation: waypointsIcon,
+  unique: copyMinusIcon,
+  variable: variableIcon,
+};
 
 const COLOURS: [RegExp, string][] = [
   [/Input/, "#1f7a4d"],
@@ -76,7 +76,7 @@ const COLOURS: [RegExp, string][] = [
 ];
 
 export function iconOf(type: Declaration | undefined): string {
-  const icon = type ? (ICONS.find(([pattern]) => pattern.test(type.id))?.[1] ?? boxIcon) : circleQuestionMarkIcon;
+  const icon = type ? ICONS[type.icon] : circleQuestionMarkIcon;
   return icon.replace("currentColor", "white");
 }
 

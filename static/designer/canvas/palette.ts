@@ -4,9 +4,10 @@ import { attempt, h } from "../dom.ts";
 import type { Design } from "../model/design.ts";
 import { newPart } from "../model/fresh.ts";
 import { connect, split } from "../model/hops.ts";
+import type { Declaration } from "../model/palette.ts";
+import { asTags } from "../model/palette.ts";
 import { addPart, isStart, type Point, partsIn } from "../model/parts.ts";
 import type { Tags } from "../model/tree.ts";
-import type { Declaration } from "../server.ts";
 import { t, type Words } from "../words.ts";
 import type { Canvas } from "./canvas.ts";
 import { colourOf, iconOf } from "./icons.ts";
@@ -20,14 +21,10 @@ interface Item {
   options: Tags;
 }
 
-/** Start and Dummy are one type in Kettle's files. */
 function itemsOf(type: Declaration): Item[] {
   if (!type.in_palette) return [];
-  if (type.id !== "SPECIAL") return [{ type, names: type.names, options: {} }];
-  return [
-    { type, names: ["Start", "开始"], options: { start: "Y", dummy: "N" } },
-    { type, names: ["Dummy", "空操作"], options: {} },
-  ];
+  if (!type.variants.length) return [{ type, names: type.names, options: {} }];
+  return type.variants.map(({ names, tags }) => ({ type, names, options: asTags(tags) }));
 }
 
 /** Without a place, it goes after the one step that is chosen, and is joined to it. */

@@ -2,31 +2,27 @@
 
 import { h, select } from "../dom.ts";
 import { newCondition } from "../model/fresh.ts";
+import type { Control, Option } from "../model/palette.ts";
 import { addItem, element, first, flag, setText, type Tree, text, yesNo } from "../model/tree.ts";
-import type { Option } from "../server.ts";
 import { t } from "../words.ts";
 import { codeEditor, type Language } from "./code.ts";
 import { conditionBuilder } from "./condition.ts";
-import { type Form, pathOf } from "./form.ts";
-import { choiceLabel, labelOf } from "./labels.ts";
-import { isFile, type Picker, pickerFor, tablesOf, variablesOf } from "./pickers.ts";
+import type { Form } from "./form.ts";
+import { type Picker, pickerFor, tablesOf, variablesOf } from "./pickers.ts";
 import { suggest } from "./suggest.ts";
 import { uploadButton } from "./upload.ts";
 
-/** Only its description says that a flag is on in a file that lacks its tag. */
-const ON_WHEN_MISSING = /\bon (when the tag is missing|when not stated|by default)|which is the default/i;
+const LANGUAGES: Partial<Record<Control, Language>> = { sql: "sql", script: "script", lines: "text" };
 
-export function languageOf(form: Form, { tag, kind }: Option): Language | undefined {
-  if (kind !== "text" || form.type === "RegexEval") return undefined;
-  if (/^(sql|custom_sql)$/.test(tag)) return "sql";
-  if (/^(script|jsScript_script|class_source|condition)$/.test(tag)) return form.type === "SHELL" ? "text" : "script";
-  return /^(content|comment|logmessage|bodymessage|extended_description)$/.test(tag) ? "text" : undefined;
+export function languageOf({ control }: Option): Language | undefined {
+  return LANGUAGES[control];
 }
 
-function choice(option: Option, value: string): HTMLSelectElement {
-  const known = option.choices.find((own) => own.toLowerCase() === value.trim().toLowerCase());
-  const other = known === undefined ? [[value, value ? choiceLabel(value) : t("(default)", "（默认）")] as const] : [];
-  return select([...other, ...option.choices.map((own) => [own, choiceLabel(own)] as const)], known ?? value);
+function choice({ choices, choice_labels }: Option, value: string): HTMLSelectElement {
+  const known = choices.find((own) => own.toLowerCase() === value.trim().toLowerCase());
+  const other = known === undefined ? [[value, value || t("(default)", "（默认）")] as const] : [];
+  const labelled = choices.map((own, index) => [own, t(...(choice_labels[index] ?? [own, own]))] as const);
+  return select([...other, ...labelled], known ?? value);
 }
 
 function code(form: Form, owner: Tree, option: Option, language: Language): HTMLElement {
@@ -35,7 +31,7 @@ function code(form: Form, owner: Tree, option: Option, language: Language): HTML
   let words: Promise<string[]> | undefined;
   return codeEditor({
     language,
-    label: labelOf(form.type, pathOf(option)),
+    label: t(...option.label),
     value: text(owner, option.tag),
     onChange: (value) => setText(owner, option.tag, value),
     words: () =>
@@ -57,11 +53,12 @@ function condition(form: Form, owner: Tree, tag: string): HTMLElement {
 }
 
 export function control(form: Form, owner: Tree, option: Option, picker?: Picker): HTMLElement {
-  const [{ tag, kind }, language] = [option, languageOf(form, option)];
+  const { tag, kind } = option;
+  const language = languageOf(option);
   if (language) return code(form, owner, option, language);
   if (kind === "tree") return condition(form, owner, tag);
   if (kind === "flag") {
-    const box = h("input", { type: "checkbox", checked: flag(owner, tag, ON_WHEN_MISSING.test(option.description)) });
+    const box = h("input", { type: "checkbox", checked: flag(owner, tag, option.default === "Y") });
     box.onchange = (): void => setText(owner, tag, yesNo(box.checked));
     return box;
   }
@@ -74,7 +71,7 @@ export function control(form: Form, owner: Tree, option: Option, picker?: Picker
         : h("input", { value, spellcheck: false, autocomplete: "off" });
   field.addEventListener("input", () => setText(owner, tag, field.value));
   if (!(field instanceof HTMLInputElement)) return field;
-  if (/(password|passphrase|keyfilepass|secret_?key)$/i.test(tag) && !value.startsWith("${"))
+  if (option.control === "password" && !value.startsWith("${"))
     Object.assign(field, { type: "password", autocomplete: "new-password" });
   if (kind === "number") field.addEventListener("input", () => field.setAttribute("pattern", "\\s*-?[0-9.Ee]*\\s*"));
   else suggest(field, picker ?? pickerFor(form, option), () => variablesOf(form.design));
@@ -86,5 +83,5 @@ export function uploadFor(form: Form, owner: Tree, option: Option): HTMLElement 
     setText(owner, option.tag, name);
     form.redraw();
   };
-  return isFile(form, option) && form.design.rights.edits && uploadButton(form, take);
+  return option.control === "file" && form.design.rights.edits && uploadButton(form, take);
 }

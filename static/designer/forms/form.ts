@@ -1,13 +1,16 @@
 // What the parts of one open form share.
 
 import type { Design } from "../model/design.ts";
+import type { Control, Declaration, Option } from "../model/palette.ts";
 import type { Tree } from "../model/tree.ts";
-import type { Field, Option } from "../server.ts";
+import type { Field } from "../server.ts";
+import type { Words } from "../words.ts";
+import { choiceWords, settingWords } from "./labels.ts";
 
 export interface Form {
   design: Design;
-  /** The id of a step or entry, or a name for a group of settings. */
-  type: string;
+  /** Absent for settings, and for a type that Samovar does not know. */
+  type?: Declaration | undefined;
   /** A copy, until the form is accepted. */
   element: Tree;
   /** The whole document, where the form has a copy of that. */
@@ -22,18 +25,41 @@ export interface Form {
   redraw: (path?: string) => void;
 }
 
-export function pathOf({ list, tag }: Option): string {
-  return [list, tag].filter(Boolean).join("/");
+/** A text option with nothing but its place and its label. */
+export function plainOption(list: string | null, tag: string, label: Words): Option {
+  return {
+    list,
+    tag,
+    kind: "text",
+    choices: [],
+    description: "",
+    label,
+    choice_labels: [],
+    default: "",
+    start: "",
+    control: "plain",
+    group: null,
+    needs: null,
+    stream: null,
+    hop: null,
+    inner_list: null,
+  };
 }
 
-/** Options in short: `tag` is text, `tag?` a flag, `tag=a|b` a choice, and `list:tag` is in a list. */
+/**
+ * Settings in short: `tag` is text, `tag@control` text with that control, `tag?` a flag, `tag=a|b` a choice, and
+ * `list:tag` is in a list.
+ */
 export function declared(short: string): Option[] {
-  return short
-    .trim()
-    .split(/\s+/)
-    .map((word) => {
-      const [, list = null, tag = "", mark, choices] = word.match(/^(?:([^:=]+):)?([^?=]*)([?=])?(.*)$/) ?? [];
-      const kind = mark === "?" ? "flag" : mark ? "choice" : "text";
-      return { list, tag, kind, choices: choices ? choices.split("|") : [], description: "" };
-    });
+  return short.trim().split(/\s+/).map(setting);
+}
+
+function setting(word: string): Option {
+  const [, list = null, tag = "", mark, rest = ""] = word.match(/^(?:([^:=]+):)?([^?=@]*)([?=@])?(.*)$/) ?? [];
+  const option = plainOption(list, tag, settingWords([list, tag].filter(Boolean).join("/")));
+  if (mark === "?") return { ...option, kind: "flag", start: "N" };
+  if (mark === "@") return { ...option, control: rest as Control };
+  if (mark !== "=") return option;
+  const choices = rest.split("|");
+  return { ...option, kind: "choice", choices, choice_labels: choices.map(choiceWords), start: choices[0] ?? "" };
 }

@@ -2,14 +2,13 @@
 
 import { button, type Child, dialog, h, iconButton } from "../dom.ts";
 import { records } from "../help/columns.ts";
-import { isInnerList, newItem } from "../model/fresh.ts";
+import { newItem } from "../model/fresh.ts";
+import type { Option } from "../model/palette.ts";
 import { sameName } from "../model/parts.ts";
 import { all, append, element, ensure, setItems, setText, type Tree, yesNo } from "../model/tree.ts";
-import type { Option } from "../server.ts";
 import { t } from "../words.ts";
 import { control, uploadFor } from "./controls.ts";
-import { type Form, pathOf } from "./form.ts";
-import { choiceLabel, labelOf } from "./labels.ts";
+import type { Form } from "./form.ts";
 import { rowWindow } from "./rows.ts";
 
 export interface Grid {
@@ -18,23 +17,21 @@ export interface Grid {
   list: string;
   columns: Option[];
   tools?: Child[];
-  /** For columns that the user has named. */
-  labels?: string[];
   /** Hears of each change. */
   onChange?: () => void;
 }
 
 /** A file's name, mask and so on stand side by side in Kettle's XML, without an element around each file. */
-function isFlat({ list, owner }: Grid): boolean {
-  return list === "file" && owner.name === "step";
+function isFlat({ form, list }: Grid): boolean {
+  return form.type?.lists.find(({ path }) => path === list)?.shape === "side_by_side";
 }
 
 function read(grid: Grid): Tree[] {
   if (!isFlat(grid)) return all(grid.owner, grid.list);
-  const lists = grid.columns.map(({ tag }) => all(grid.owner, `file/${tag}`));
+  const lists = grid.columns.map(({ tag }) => all(grid.owner, `${grid.list}/${tag}`));
   const cells = (index: number): Tree[] =>
     grid.columns.map(({ tag }, column) => lists[column]?.[index] ?? element(tag));
-  return all(grid.owner, "file/name").map((_, index) => ({ ...element("file"), children: cells(index) }));
+  return (lists[0] ?? []).map((_, index) => ({ ...element(grid.list), children: cells(index) }));
 }
 
 function write(grid: Grid, items: Tree[]): void {
@@ -42,38 +39,45 @@ function write(grid: Grid, items: Tree[]): void {
 }
 
 function flattened(grid: Grid, items: Tree[]): Tree {
-  const [file = element("file")] = all(grid.owner, "file");
+  const [file = element(grid.list)] = all(grid.owner, grid.list);
   const others = file.children.filter((child) => grid.columns.every(({ tag }) => !sameName(tag, child.name)));
   return { ...file, text: "", children: [...items.flatMap((item) => item.children), ...others] };
 }
 
 /** A file's cell may be new to the step. Cells count by their place, so those above it must be there too. */
 function adopt(grid: Grid, items: Tree[], row: number, { tag }: Option): void {
-  const file = ensure(grid.owner, "file");
+  const file = ensure(grid.owner, grid.list);
   const missing = items.slice(all(file, tag).length, row + 1);
   for (const item of missing) append(file, ensure(item, tag));
 }
 
-function pasted({ kind, choices }: Option, cell: string): string {
+function pasted({ kind, choices, choice_labels }: Option, cell: string): string {
   if (kind === "flag") return yesNo(/^(y|yes|t|true|1|是)$/i.test(cell.trim()));
-  const isMeant = (choice: string): boolean =>
-    [choice, choiceLabel(choice)].some((it) => it.toLowerCase() === cell.trim().toLowerCase());
+  const isMeant = (choice: string, index: number): boolean =>
+    [choice, t(...(choice_labels[index] ?? [choice, choice]))].some(
+      (it) => it.toLowerCase() === cell.trim().toLowerCase(),
+    );
   return choices.find(isMeant) ?? cell;
 }
 
-function innerList(form: Form, item: Tree, options: Option[]): HTMLElement {
+function innerList(form: Form, item: Tree, options: Option[], title: string): HTMLElement {
   const [list = "", isPlain] = [options[0]?.tag.split("/")[0], options.length === 1];
-  const columns = options.map((option) => ({ ...option, list, tag: isPlain ? "" : option.tag.slice(list.length + 1) }));
+  const columns = options.map((option) => ({
+    ...option,
+    list,
+    inner_list: null,
+    tag: isPlain ? "" : option.tag.slice(list.length + 1),
+  }));
   const own = isPlain ? (options[0]?.tag ?? "") : list;
-  return button("…", () =>
-    dialog({ title: labelOf(form.type, list), body: [gridOf({ form, owner: item, list: own, columns })] }),
-  );
+  return button("…", () => dialog({ title, body: [gridOf({ form, owner: item, list: own, columns })] }));
 }
 
 export function gridOf(grid: Grid): HTMLElement {
-  const { form, list, tools = [] } = grid;
-  const [columns, inner] = [grid.columns.filter((it) => !isInnerList(it)), grid.columns.filter(isInnerList)];
-  const labels = grid.labels ?? columns.map((column) => labelOf(form.type, pathOf(column)));
+  const { form, tools = [] } = grid;
+  const columns = grid.columns.filter((it) => !it.inner_list);
+  const inner = grid.columns.filter((it) => it.inner_list);
+  const innerTitles = inner[0]?.inner_list ? [t(...inner[0].inner_list)] : [];
+  const labels = columns.map((column) => t(...column.label));
   const items = read(grid);
   const focus = (row: number, column: number): void =>
     rows.reveal(row)?.children[column + 1]?.querySelector<HTMLElement>("input, select, textarea")?.focus();
@@ -84,7 +88,7 @@ export function gridOf(grid: Grid): HTMLElement {
     rows.redraw();
     if (row >= 0) focus(row, column);
   };
-  const fresh = (): Tree => newItem(form.type, list, columns);
+  const fresh = (): Tree => newItem(columns);
   const paste = (event: ClipboardEvent, row: number, start: number): void => {
     const content = (event.clipboardData?.getData("text/plain") ?? "").replace(/\r\n?/g, "\n");
     if (!/[\t\n]/.test(content)) return;
@@ -116,7 +120,7 @@ export function gridOf(grid: Grid): HTMLElement {
       () => row && change(() => items.splice(row - 1, 0, ...items.splice(row, 1)), row - 1),
     );
     const remove = iconButton("delete", t("Remove", "删除"), () => change(() => items.splice(row, 1)));
-    const more = inner.length ? [innerList(form, item, inner)] : [];
+    const more = innerTitles.map((title) => innerList(form, item, inner, title));
     return [
       String(row + 1),
       ...columns.map((option, column) => cell(item, row, option, column)),
@@ -127,7 +131,7 @@ export function gridOf(grid: Grid): HTMLElement {
   const head = [
     "#",
     ...labels.map((label, index) => h("span", { title: columns[index]?.description ?? "" }, label)),
-    ...inner.slice(0, 1).map(({ tag }) => labelOf(form.type, tag.split("/")[0] ?? "")),
+    ...innerTitles,
     h("span", { ariaLabel: t("Actions", "操作"), role: "img" }),
   ];
   const rows = rowWindow(head, () => items.length, line);

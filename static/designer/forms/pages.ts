@@ -1,9 +1,10 @@
-// Lays a form's options out on pages: by hand for the commonest steps, and by their tags for the others.
+// Lays a form's options out on pages: by hand for the commonest steps, and by their groups for the others.
 
 import { button, type Child, h, labelled, tabs, tell } from "../dom.ts";
-import { fieldsInFile, readsFiles } from "../help/files.ts";
-import { incoming } from "../help/targets.ts";
+import { fieldsInFile } from "../help/files.ts";
+import { incoming } from "../help/tables.ts";
 import { newItem } from "../model/fresh.ts";
+import type { List, Option, PageItem } from "../model/palette.ts";
 import {
   addItem,
   all,
@@ -17,51 +18,45 @@ import {
   type Tree,
   text,
 } from "../model/tree.ts";
-import type { Field, Option } from "../server.ts";
+import type { Field } from "../server.ts";
 import { isChinese, t, type Words } from "../words.ts";
 import { control, languageOf, uploadFor } from "./controls.ts";
-import { type Form, pathOf } from "./form.ts";
+import { type Form, plainOption } from "./form.ts";
 import { gridOf } from "./grid.ts";
-import { labelOf } from "./labels.ts";
-import { GROUPS, LAYOUTS, NEEDS } from "./layouts.ts";
+import { listWords } from "./labels.ts";
 import { fieldsFor } from "./pickers.ts";
 
-/** Lists that are filled with incoming fields, and the columns that get the field's name. */
-const FROM_INPUT: [RegExp, string[]][] = [
-  [/^TableOutput /, ["column_name", "stream_name"]],
-  [/Loader mapping$/, ["stream_name", "field_name"]],
-  [/^(StreamLookup|FuzzyMatch) lookup\/value$/, ["name"]],
-  [/^(?!DBLookup).* lookup\/value$/, ["name", "rename"]],
-  [/ lookup\/key$/, ["name", "field"]],
-  [/^(Dimension|Combination)Lookup fields\/(key|field)$/, ["name", "lookup"]],
-  [/^Merge(Join|Rows) /, [""]],
-  [/^(StringOperations|StringCut|ReplaceString) /, ["in_stream_name"]],
-  [
-    /( group\/field|^SelectValues .*|^(\w+Output|TypeExit\w+|Sort\w+|Unique\w*|CheckSum|ConcatFields|AddXML|WriteToLog|NullIf|IfNull|Normaliser|SetValueConstant|FieldsChangeSequence) fields\/field)$/,
-    ["name"],
-  ],
-];
+/** A form with more options and lists than this, or more lists, has a page for each group. */
+const MOST_ON_ONE_PAGE = 9;
+const MOST_LISTS_ON_ONE_PAGE = 2;
+/** Where Kettle's steps list their own fields. */
+const FIELDS = "fields/field";
+const UNGROUPED: Words = ["Options", "选项"];
 
 export type Page = readonly [label: string, make: () => Node, paths?: string[]];
 
+function listAt(form: Form, path: string): List {
+  const declared = form.type?.lists.find((list) => list.path === path);
+  return declared ?? { path, label: listWords(path), shape: "items", fill: null, first_item: null };
+}
+
 function fillButton(form: Form, list: string, columns: Option[]): Child {
-  const item = (tags: Tags): Tree => assign(newItem(form.type, list, columns), tags);
-  if (readsFiles(form.type) && list === "fields/field") {
+  const item = (tags: Tags): Tree => assign(newItem(columns), tags);
+  const format = form.type?.file_format;
+  if (format && list === FIELDS) {
     return button(t("Get fields", "获取字段"), async () => {
-      const { fields, doubts } = await fieldsInFile(form.design, form.type, form.element);
+      const { fields, doubts } = await fieldsInFile(form.design, format, form.element);
       setItems(form.element, list, fields.map(item));
       form.redraw();
       tell(doubts.join(" "), "warning");
     });
   }
-  const tags = FROM_INPUT.find(([pattern]) => pattern.test(`${form.type} ${list}`))?.[1];
-  const named = columns.find((column) => column.tag === tags?.[0]);
-  if (!tags || !named) return null;
-  const takesType =
-    form.type !== "SelectValues" && columns.some(({ tag, choices }) => tag === "type" && choices.includes("String"));
+  const { fill } = listAt(form, list);
+  const named = columns.find((column) => column.tag === fill?.name_tags[0]);
+  if (!fill || !named) return null;
   const tagsFor = ({ name, type }: Field): Tags => ({
-    ...Object.fromEntries(tags.map((tag) => [tag, name])),
-    ...(takesType && { type }),
+    ...Object.fromEntries(fill.name_tags.map((tag) => [tag, name])),
+    ...(fill.type_tag && { [fill.type_tag]: type }),
   });
   return button(t("Get fields", "获取字段"), async () => {
     const [own, present] = [await fieldsFor(form, named), all(form.element, list).map((it) => text(it, named.tag))];
@@ -73,16 +68,14 @@ function fillButton(form: Form, list: string, columns: Option[]): Child {
 }
 
 /** A data grid's cells are `<item>`s by position. They are edited under numbered tags, and put back after each change. */
-function dataRows(form: Form): HTMLElement {
-  const labels = all(form.element, "fields/field").map((field) => text(field, "name"));
-  const columns = labels.map(
-    (_, index): Option => ({ list: "line", tag: `c${index}`, kind: "text", choices: [], description: "" }),
-  );
+function dataRows(form: Form, list: string): HTMLElement {
+  const names = all(form.element, FIELDS).map((field) => text(field, "name"));
+  const columns = names.map((name, index) => plainOption("line", `c${index}`, [name, name]));
   const renamed = (line: Tree, name: (index: number) => string): Tree => ({
     ...line,
     children: line.children.map((cell, index) => ({ ...cell, name: name(index) })),
   });
-  const lines = all(form.element, "data/line").map((line) => ({ ...line, children: all(line, "item") }));
+  const lines = all(form.element, list).map((line) => ({ ...line, children: all(line, "item") }));
   const owner = { ...element("data"), children: lines.map((line) => renamed(line, (index) => `c${index}`)) };
   // A short line gets cells only up to the last that has been typed in.
   const inOrder = (line: Tree): Tree => {
@@ -92,10 +85,10 @@ function dataRows(form: Form): HTMLElement {
   const onChange = (): void =>
     setItems(
       form.element,
-      "data/line",
+      list,
       owner.children.map((line) => renamed(inOrder(line), () => "item")),
     );
-  return gridOf({ form, owner, list: "line", columns, labels, onChange });
+  return gridOf({ form, owner, list: "line", columns, onChange });
 }
 
 /** For lists whose items hold a script. */
@@ -110,7 +103,7 @@ function stacked(form: Form, list: string, columns: Option[]): HTMLElement {
     return h("div", "options", ...columns.map((option) => field(form, item, option)), tools);
   };
   const add = (): void => {
-    addItem(form.element, list, newItem(form.type, list, columns));
+    addItem(form.element, list, newItem(columns));
     form.redraw();
   };
   return h(
@@ -126,44 +119,49 @@ function listOf(form: Form, list: string, order: string[]): HTMLElement {
   const columns = form.options.filter((option) => option.list === list).sort((one, other) => place(one) - place(other));
   const grid = (): HTMLElement =>
     gridOf({ form, owner: form.element, list, columns, tools: [fillButton(form, list, columns)] });
+  const { shape, label: words } = listAt(form, list);
   const body =
-    list === "data/line"
-      ? dataRows(form)
-      : columns.some((it) => languageOf(form, it))
+    shape === "cells"
+      ? dataRows(form, list)
+      : columns.some((it) => languageOf(it))
         ? stacked(form, list, columns)
         : grid();
-  const label = labelOf(form.type, list, "list");
+  const label = t(...words);
   return h("section", { className: "wide", ariaLabel: label }, h("h3", {}, label), body);
 }
 
 /** The declarations' descriptions are in English only. */
 export function field(form: Form, owner: Tree, option: Option): HTMLElement {
-  const [own, label] = [control(form, owner, option), labelOf(form.type, pathOf(option))];
+  const own = control(form, owner, option);
+  const label = t(...option.label);
   const hint = isChinese ? "" : option.description.replaceAll("`", "");
   const isLarge = !own.matches("input, select");
   const whole = isLarge
-    ? h("div", `option wide ${languageOf(form, option) ?? ""}`, h("span", {}, label), own)
+    ? h("div", `option wide ${languageOf(option) ?? ""}`, h("span", {}, label), own)
     : labelled(label, own, hint);
   const upload = uploadFor(form, owner, option);
   if (upload) whole.append(upload);
-  whole.classList.toggle("file", /(^|\/)(file\/name|filename\d?)$/.test(option.tag));
+  whole.classList.toggle("file", option.control === "file" || option.control === "file_name");
   if (own.role === "group" || own instanceof HTMLTextAreaElement) own.ariaLabel = label;
   return Object.assign(whole, { title: isChinese ? option.description : "" });
 }
 
-/** `shown` are tags, and lists as `path:column,column`. An option is hidden while the flag that it needs is off. */
-export function pageOf(form: Form, shown: string[]): HTMLElement {
-  const parts = shown.map((entry): [string, HTMLElement | undefined] => {
-    const [path = "", order = ""] = entry.split(":");
-    const option = form.options.find((it) => !it.list && it.tag === path);
-    return [
-      path,
-      option
-        ? field(form, form.element, option)
-        : form.options.some((it) => it.list === path)
-          ? listOf(form, path, order.split(","))
-          : undefined,
-    ];
+/** An option, or the first column of a list. */
+function optionAt(form: Form, path: string): Option | undefined {
+  return form.options.find((option) => (option.list ?? option.tag) === path);
+}
+
+/** Each option and each list once, in the order of their declaration. */
+export function itemsOf(options: Option[]): PageItem[] {
+  return [...new Set(options.map((option) => option.list ?? option.tag))].map((path) => ({ path, columns: [] }));
+}
+
+/** An option is hidden while the flag that it needs is off. */
+export function pageOf(form: Form, shown: PageItem[]): HTMLElement {
+  const parts = shown.flatMap(({ path, columns }): [Option, HTMLElement][] => {
+    const option = optionAt(form, path);
+    if (!option) return [];
+    return [[option, option.list ? listOf(form, path, columns) : field(form, form.element, option)]];
   });
   const page = h(
     "fieldset",
@@ -171,49 +169,48 @@ export function pageOf(form: Form, shown: string[]): HTMLElement {
     ...parts.map(([, part]) => part),
   );
   const hideUnneeded = (): void => {
-    for (const [path, part] of parts) {
-      const flag = form.options.find((it) => !it.list && it.kind === "flag" && NEEDS.get(path)?.includes(it.tag));
-      if (flag && part) part.hidden = !/^(y|true)/i.test(text(form.element, flag.tag));
-    }
+    for (const [{ needs }, part] of parts) if (needs) part.hidden = !/^(y|true)/i.test(text(form.element, needs));
   };
   page.addEventListener("change", hideUnneeded);
   hideUnneeded();
   return page;
 }
 
-function grouped(form: Form, paths: string[]): [Words, string[]][] {
-  const isList = (path: string): boolean => form.options.some((option) => option.list === path);
-  if (paths.length <= 9 && paths.filter(isList).length <= 2)
-    return [[["Options", "选项"], paths.toSorted((one, other) => Number(isList(one)) - Number(isList(other)))]];
-  const groupOf = (path: string): Words => {
-    const label = labelOf(form.type, path, "list");
-    return isList(path) && path !== "file"
-      ? [label, label]
-      : (GROUPS.find(([, pattern]) => pattern.test(path))?.[0] ?? ["Options", "选项"]);
+interface Group {
+  title: Words;
+  items: PageItem[];
+}
+
+function grouped(form: Form, items: PageItem[]): Group[] {
+  const isList = ({ path }: PageItem): boolean => Boolean(optionAt(form, path)?.list);
+  const lists = items.filter(isList);
+  if (items.length <= MOST_ON_ONE_PAGE && lists.length <= MOST_LISTS_ON_ONE_PAGE)
+    return [{ title: UNGROUPED, items: [...items.filter((item) => !isList(item)), ...lists] }];
+  const titleOf = (item: PageItem): Words => {
+    const { shape, label } = listAt(form, item.path);
+    return isList(item) && shape !== "side_by_side" ? label : (optionAt(form, item.path)?.group ?? UNGROUPED);
   };
-  const pages = new Map<string, [Words, string[]]>([["Options", [["Options", "选项"], []]]]);
-  for (const path of paths) {
-    const words = groupOf(path);
-    pages.set(words[0], [words, [...(pages.get(words[0])?.[1] ?? []), path]]);
+  const groups = new Map<string, Group>([[t(...UNGROUPED), { title: UNGROUPED, items: [] }]]);
+  for (const item of items) {
+    const title = titleOf(item);
+    const group = groups.get(t(...title)) ?? { title, items: [] };
+    group.items.push(item);
+    groups.set(t(...title), group);
   }
-  return [...pages.values()].filter(([, own]) => own.length);
+  return [...groups.values()];
 }
 
 export function pagesOf(form: Form): Page[] {
-  const paths = [...new Set(form.options.map((option) => option.list ?? option.tag))];
-  const byHand = (LAYOUTS.get(form.type) ?? []).map(([english, chinese, shown]): [Words, string[]] => [
-    [english, chinese],
-    shown.trim().split(/\s+/),
-  ]);
-  const bare = (shown: string[]): string[] => shown.map((entry) => entry.split(":")[0] ?? "");
-  const rest = paths.filter((path) => !byHand.some(([, shown]) => bare(shown).includes(path)));
-  const others = grouped(form, rest).filter(([, shown]) => shown.length);
-  const named = (words: Words): string => (byHand.length && words[0] === "Options" ? t("More", "更多") : t(...words));
-  const page = (label: string, shown: string[]): Page => [label, () => pageOf(form, shown), bare(shown)];
-  return [
-    ...byHand.map(([words, shown]) => page(t(...words), shown)),
-    ...others.map(([words, shown]) => page(named(words), shown)),
+  const byHand = form.type?.pages ?? [];
+  const placed = byHand.flatMap(({ items }) => items.map(({ path }) => path));
+  const rest = itemsOf(form.options).filter(({ path }) => !placed.includes(path));
+  const others = grouped(form, rest).filter(({ items }) => items.length);
+  const page = ({ title, items }: Group): Page => [
+    byHand.length && title === UNGROUPED ? t("More", "更多") : t(...title),
+    () => pageOf(form, items),
+    items.map(({ path }) => path),
   ];
+  return [...byHand, ...others].map(page);
 }
 
 export function tabbed(form: Form, pages: Page[]): HTMLElement {
@@ -235,5 +232,5 @@ export function tabbed(form: Form, pages: Page[]): HTMLElement {
 
 /** Kettle keeps some counts beside their lists. */
 export function finish({ type, element: own }: Form): void {
-  if (type === "MultiwayMergeJoin") setText(own, "number_input", String(all(own, "step#").length));
+  if (type?.count) setText(own, type.count.tag, String(all(own, type.count.list).length));
 }

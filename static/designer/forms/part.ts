@@ -1,7 +1,7 @@
 // The dialog of one step or entry.
 
 import { button, dialog, h, labelled } from "../dom.ts";
-import { mapFields, showSql, writesTable } from "../help/targets.ts";
+import { mapFields, showSql } from "../help/tables.ts";
 import { errorHandling, newErrorHandling } from "../model/hops.ts";
 import { ERRORS, findPart, type Part, replacePart } from "../model/parts.ts";
 import { addItem, fromXml, setText, type Tree, text, toXml } from "../model/tree.ts";
@@ -10,10 +10,11 @@ import { t } from "../words.ts";
 import { previewOf } from "../work/preview.ts";
 import { codeEditor } from "./code.ts";
 import { declared, type Form } from "./form.ts";
-import { finish, type Page, pageOf, pagesOf, tabbed } from "./pages.ts";
+import { finish, itemsOf, type Page, pageOf, pagesOf, tabbed } from "./pages.ts";
 
-const PLACEMENT = declared(`copies distribute? cluster_schema partitioning/method=none|ModPartitioner|Mirror
-  partitioning/schema_name partitioning/field_name description`);
+const PLACEMENT =
+  declared(`copies distribute? cluster_schema@cluster_schema partitioning/method=none|ModPartitioner|Mirror
+  partitioning/schema_name@partition_schema partitioning/field_name@field description`);
 const ENTRY = declared("parallel? description");
 const ERROR_HANDLING = declared(`is_enabled? target_step nr_valuename descriptions_valuename fields_valuename
   codes_valuename max_errors max_pct_errors min_pct_rows`);
@@ -23,7 +24,7 @@ function formFor({ design, canvas, inspector }: Studio, part: Part): Form {
   const ends = canvas.hops.flatMap(({ from, to }) => (from === part ? [to.name] : to === part ? [from.name] : []));
   return {
     design,
-    type: type?.id ?? part.type,
+    type,
     element: structuredClone(part.element),
     options: type?.options ?? [],
     input: () => inspector.settled().then(() => inspector.input(part.name)),
@@ -74,11 +75,7 @@ export function editPart(studio: Studio, part: Part): void {
   const errorsBefore = JSON.stringify(errors);
   const extra = (label: string, own: Partial<Form> & Pick<Form, "options">): Page => [
     label,
-    () =>
-      pageOf(
-        { ...form, type: "Step", ...own },
-        own.options.map(({ tag }) => tag),
-      ),
+    () => pageOf({ ...form, type: undefined, ...own }, itemsOf(own.options)),
   ];
   const common = design.isJob
     ? [extra(t("Entry", "作业项"), { options: ENTRY })]
@@ -117,7 +114,7 @@ export function editPart(studio: Studio, part: Part): void {
     });
   };
   const tools = design.rights.edits && !design.isJob ? [button(t("Preview", "预览"), preview)] : [];
-  if (tools.length && writesTable(form.type))
+  if (tools.length && type?.table)
     tools.push(
       button(t("Map fields", "字段映射"), () => mapFields(form)),
       button("SQL", () => showSql(form)),

@@ -1,12 +1,12 @@
 // What a text option may be chosen from. Anything else can still be typed.
 
-import { calledExtension, nameFrom } from "../help/calls.ts";
-import { askTable } from "../help/targets.ts";
+import { nameFrom } from "../help/calls.ts";
+import { askTable } from "../help/tables.ts";
 import type { Design } from "../model/design.ts";
-import { STEP_REFERENCES } from "../model/parts.ts";
+import type { Option } from "../model/palette.ts";
 import { all, type Tree, text } from "../model/tree.ts";
-import { ask, type Field, type Option, sharedNames, type TableName } from "../server.ts";
-import { type Form, pathOf } from "./form.ts";
+import { ask, type Field, sharedNames, type TableName } from "../server.ts";
+import type { Form } from "./form.ts";
 
 export type Picker = () => Promise<string[]>;
 
@@ -25,30 +25,8 @@ const MASKS = [
   "yyyy年M月d日",
 ];
 const ENCODINGS = ["UTF-8", "GBK", "GB18030", "Big5", "UTF-16", "ISO-8859-1", "windows-1252", "Shift_JIS"];
-const COLUMN =
-  /^(TableOutput fields\/field\/column_name|(?!StreamLookup|FuzzyMatch)\w+ lookup\/(key\/field|value\/name)|\w+Loader mapping\/stream_name|\w+Lookup fields\/\w+\/lookup)$/;
-const FILE = /(^| )(file\/name|filename\d?|file_dbf|sqlfilename|zipfilename|template\/filename|transformationPath)$/;
-const FIELD =
-  /(name|name2|rename|subject|key|value|field(name)?|field_[abc]|field_to_use|replaceby|leftvalue|rightvalue)$/i;
 
-export function isFile(form: Form, option: Option): boolean {
-  return option.kind === "text" && FILE.test(pathOf(option)) && !form.type.endsWith("Output");
-}
-
-/** The steps whose fields an option names, where that is not the main input. */
-function streamTag(type: string, path: string): string | undefined {
-  if (/^(StreamLookup|FuzzyMatch)$/.test(type) && /^(lookup\/(key\/field|value\/name)|lookupfield)$/.test(path))
-    return "from";
-  return new Map([
-    ["MergeJoin keys_1/key", "step1"],
-    ["MergeJoin keys_2/key", "step2"],
-    ["MergeRows keys/key", "compare"],
-    ["MergeRows values/value", "compare"],
-  ]).get(`${type} ${path}`);
-}
-
-export function fieldsFor(form: Form, option: Option): Promise<Field[] | null> {
-  const stream = streamTag(form.type, pathOf(option));
+export function fieldsFor(form: Form, { stream }: Option): Promise<Field[] | null> {
   return stream ? form.outputOf(text(form.element, stream)) : form.input();
 }
 
@@ -82,33 +60,52 @@ export async function tablesOf(design: Design, connection: string, root?: Tree):
 
 async function filesOf({ design, type }: Form): Promise<string[]> {
   const { files } = await ask<{ files: { path: string; kind: string }[] }>("GET", "/files");
-  const called = calledExtension(type);
+  const called = type?.call?.extension;
   const fits = files.filter(({ path, kind }) => (called ? path.endsWith(`.${called}`) : kind === "file"));
   return fits.map(({ path }) => nameFrom(design.path, path)).sort((one, other) => one.length - other.length);
 }
 
+/** The tables of the connection that stands beside an option, or else of the form's first. */
+function tablesFor(form: Form, { tag }: Option): Promise<TableName[]> {
+  const parent = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
+  const connections = form.options.filter((it) => !it.list && it.control === "connection");
+  const connection = connections.find((it) => parent(it.tag) === parent(tag)) ?? connections[0];
+  return tablesOf(form.design, connection ? text(form.element, connection.tag) : "", form.root);
+}
+
 export function pickerFor(form: Form, option: Option): Picker | undefined {
-  const [path, { design }] = [pathOf(option), form];
   const names = (found: { name: string }[] | null): string[] => (found ?? []).map(({ name }) => name);
-  const tables = (): Promise<TableName[]> =>
-    tablesOf(design, text(form.element, path.replace(/(lookup\/)?[^/]*$/, "connection")), form.root);
-  const shared = Object.entries({
-    connection: /(^|[_/])connection(\/name)?$/,
-    slaveserver: /slave_server_name|slaveservers\/name/,
-    clusterschema: /^cluster_schema$/,
-    partitionschema: /schema_name$/,
-  });
-  const [kind] = shared.find(([, pattern]) => pattern.test(path)) ?? [];
-  if (kind) return () => objectsOf(design, kind, form.root);
-  if (!design.isJob && STEP_REFERENCES.includes(path)) return async () => form.neighbours;
-  if (/(^|\/)table(name)?$/.test(path) && !option.list) return async () => names(await tables());
-  if (/(^|\/)schema(name)?$/.test(path) && !option.list)
-    return async () => (await tables()).map(({ schema }) => schema);
-  if (COLUMN.test(`${form.type} ${path}`)) return async () => names((await askTable(form)).columns);
-  if (FILE.test(path)) return () => filesOf(form);
-  if (/(format|[_/]mask)$/.test(path)) return async () => MASKS;
-  if (/encoding|charset/.test(path)) return async () => ENCODINGS;
-  return FIELD.test(path) && !design.isJob && path !== "name"
-    ? async () => names(await fieldsFor(form, option))
-    : undefined;
+  const shared =
+    (kind: string): Picker =>
+    () =>
+      objectsOf(form.design, kind, form.root);
+  switch (option.control) {
+    case "connection":
+      return shared("connection");
+    case "slave_server":
+      return shared("slaveserver");
+    case "cluster_schema":
+      return shared("clusterschema");
+    case "partition_schema":
+      return shared("partitionschema");
+    case "step":
+      return async () => form.neighbours;
+    case "table":
+      return async () => names(await tablesFor(form, option));
+    case "schema":
+      return async () => (await tablesFor(form, option)).map(({ schema }) => schema);
+    case "column":
+      return async () => names((await askTable(form)).columns);
+    case "file":
+    case "file_name":
+      return () => filesOf(form);
+    case "mask":
+      return async () => MASKS;
+    case "encoding":
+      return async () => ENCODINGS;
+    case "field":
+      return form.design.isJob ? undefined : async () => names(await fieldsFor(form, option));
+    default:
+      return undefined;
+  }
 }

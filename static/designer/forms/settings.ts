@@ -2,7 +2,7 @@
 
 import { button, dialog, h, tell } from "../dom.ts";
 import { logColumns } from "../help/logs.ts";
-import { offerSql } from "../help/targets.ts";
+import { offerSql } from "../help/tables.ts";
 import type { Design } from "../model/design.ts";
 import { newItem } from "../model/fresh.ts";
 import {
@@ -21,8 +21,8 @@ import {
 import { ask } from "../server.ts";
 import { t } from "../words.ts";
 import { declared, type Form } from "./form.ts";
-import { labelOf } from "./labels.ts";
-import { type Page, pageOf, tabbed } from "./pages.ts";
+import { settingWords } from "./labels.ts";
+import { itemsOf, type Page, pageOf, tabbed } from "./pages.ts";
 
 /** What a connection's test can say of its link. */
 const PROTECTIONS = {
@@ -39,7 +39,7 @@ const PROTECTIONS = {
 type Protection = keyof typeof PROTECTIONS;
 
 const TYPES = "POSTGRESQL|MYSQL|MARIADB|SQLITE|ORACLE|MSSQLNATIVE|MSSQL|GREENPLUM|REDSHIFT|KINGBASEES|GENERIC";
-const CONNECTION = `name type=${TYPES} server port database username password access=Native|JNDI|ODBC
+const CONNECTION = `name type=${TYPES} server port database username password@password access=Native|JNDI|ODBC
   attributes/attribute:code attributes/attribute:attribute`;
 const NEW_CONNECTION = {
   port: 5432,
@@ -48,15 +48,15 @@ const NEW_CONNECTION = {
     attribute: "Y",
   })),
 };
-const SLAVE = "name hostname port username password webAppName master?";
-const CLUSTER = `name base_port sockets_buffer_size sockets_flush_interval sockets_compressed? dynamic? slaveservers/name:`;
+const SLAVE = "name hostname port username password@password webAppName master?";
+const CLUSTER = `name base_port sockets_buffer_size sockets_flush_interval sockets_compressed? dynamic? slaveservers/name:@slave_server`;
 const PARTITIONS = "name dynamic? partitions_per_slave partition:id";
-const LOG_TABLE = ["connection", "schema", "table", "timeout_days"];
+const LOG_TABLE = ["connection@connection", "schema@schema", "table@table", "timeout_days"];
 const PARAMETERS = "parameters/parameter:name parameters/parameter:default_value parameters/parameter:description";
 
 function pageFor(form: Form, owner: Tree, short: string): HTMLElement {
   const options = declared(short);
-  return pageOf({ ...form, element: owner, options }, [...new Set(options.map(({ list, tag }) => list ?? tag))]);
+  return pageOf({ ...form, element: owner, options }, itemsOf(options));
 }
 
 function objects(
@@ -83,15 +83,7 @@ function objects(
       form.design.rights.edits && h("div", "grid-tools", tool?.(item), remove),
     );
   };
-  const fresh = (): Tree =>
-    assign(
-      newItem(
-        "",
-        path,
-        declared(short).filter((it) => !it.list),
-      ),
-      starting,
-    );
+  const fresh = (): Tree => assign(newItem(declared(short).filter((it) => !it.list)), starting);
   const add =
     form.design.rights.edits &&
     button(
@@ -123,7 +115,7 @@ function logTables(form: Form, settings: Tree): HTMLElement {
       return offerSql({ ...form, element: own, options }, { fields: logColumns(kind, own), key: [] });
     };
     const tools = form.design.rights.edits && h("div", "grid-tools", button("SQL", sql));
-    return h("section", "object", h("h3", {}, labelOf("", `${kind}-log-table`)), pageFor(form, settings, short), tools);
+    return h("section", "object", h("h3", {}, t(...settingWords(path))), pageFor(form, settings, short), tools);
   };
   return h("div", "stack", ...kinds.map(section));
 }
@@ -144,7 +136,6 @@ export function editSettings(design: Design): void {
   const nothing = async (): Promise<null> => null;
   const form: Form = {
     design,
-    type: "Settings",
     element: root,
     root,
     options: [],
@@ -160,7 +151,7 @@ export function editSettings(design: Design): void {
       const [english, chinese] = PROTECTIONS[protection];
       tell(`${t("It connects. ", "连接成功。")}${t(english, chinese)}`, "good");
     });
-  const general = `name description extended_description ${design.isJob ? "pass_batchid?" : "unique_connections?"}`;
+  const general = `name description extended_description@lines ${design.isJob ? "pass_batchid?" : "unique_connections?"}`;
   const schemas: Page[] = [
     [
       t("Clusters", "集群"),

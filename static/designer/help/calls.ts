@@ -1,29 +1,22 @@
 // Between a file's path in the repository and the name that a step or entry has for it.
 
-import { type Tree, text } from "../model/tree.ts";
+import { type Part, typeOf } from "../model/parts.ts";
+import { text } from "../model/tree.ts";
 import { folderOf } from "../server.ts";
 
 const OWN_FOLDER = /^\$\{Internal\.(Entry\.Current|(Transformation|Job)\.(Filename|Repository))\.Directory\}/;
-const CALLED: [RegExp, string][] = [
-  [/^(JOB|JobExecutor)$/, "kjb"],
-  [/^(TRANS|TransExecutor|Mapping|SimpleMapping|SingleThreader|MetaInject|KafkaConsumerInput)$/, "ktr"],
-];
-
-export function calledExtension(type: string): string | undefined {
-  return CALLED.find(([pattern]) => pattern.test(type))?.[1];
-}
 
 /** Null when the step calls nothing, or names it by a variable. */
-export function calledPath(caller: string, part: Tree): string | null {
-  const extension = calledExtension(text(part, "type"));
-  const [file, name] = [
-    text(part, "filename") || text(part, "transformationPath"),
-    ["transname", "jobname", "trans_name", "job_name"].map((tag) => text(part, tag)).find(Boolean),
-  ];
-  const isByName = name && (!file || text(part, "specification_method") === "rep_name");
-  const given = isByName ? `${text(part, "directory") || text(part, "directory_path")}/${name}.${extension}` : file;
+export function calledPath(caller: string, part: Part): string | null {
+  const call = typeOf(part)?.call;
+  if (!call) return null;
+  const option = (tag: string): string => (tag ? text(part.element, tag) : "");
+  const file = option(call.file);
+  const name = option(call.name);
+  const isByName = name && (!file || option(call.method) === "rep_name");
+  const given = isByName ? `${option(call.folder)}/${name}.${call.extension}` : file;
   const named = given.replace(OWN_FOLDER, folderOf(caller)).replaceAll("\\", "/");
-  if (!extension || !given || named.includes("${")) return null;
+  if (!given || named.includes("${")) return null;
   const kept: string[] = [];
   for (const segment of (named.startsWith("/") ? named : folderOf(caller) + named).split("/")) {
     if (segment === "..") kept.pop();

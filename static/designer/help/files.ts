@@ -1,6 +1,7 @@
 // "Get fields" for steps that read files. The engine reads the file, in a preview of a step made for that.
 
 import type { Design } from "../model/design.ts";
+import { type FileFormat, typeFor } from "../model/palette.ts";
 import { freeName, hopsPath } from "../model/parts.ts";
 import { all, assign, element, flag, fromXml, setItems, setText, type Tags, type Tree, text } from "../model/tree.ts";
 import { ask, type Previewed } from "../server.ts";
@@ -56,15 +57,15 @@ function tabular([head = [], ...rest]: Cell[][], hasHeader: boolean): Column[] {
   });
 }
 
-async function delimited(design: Design, step: Tree): Promise<Column[]> {
+async function delimited(design: Design, step: Tree, compression: string): Promise<Column[]> {
   const file = {
     ...fileOf(step),
     type: "CSV",
-    compression: text(step, "type") === "ParallelGzipCsvInput" ? "GZip" : text(step, "file/compression"),
+    compression,
   };
   const settings = { file, separator: "$[01]", format: "mixed", noempty: "Y", encoding: text(step, "encoding") };
   const lines = element("step", {
-    type: "TextFileInput",
+    type: typeFor("read_lines").id,
     ...settings,
     "fields/field": [{ name: "line", type: "String" }],
   });
@@ -99,7 +100,7 @@ async function delimited(design: Design, step: Tree): Promise<Column[]> {
 async function sheet(design: Design, step: Tree): Promise<Column[]> {
   const fields = Array.from({ length: SHEET_COLUMNS }, (_, index) => ({ name: `c${index}`, type: "String" }));
   const cells = element("step", {
-    type: "ExcelInput",
+    type: typeFor("read_sheet").id,
     file: fileOf(step),
     noempty: "Y",
     sheetfield: "sheet",
@@ -120,7 +121,7 @@ async function sheet(design: Design, step: Tree): Promise<Column[]> {
 async function wholeFile(design: Design, step: Tree): Promise<string> {
   const field = { name: "content", element_type: "content", type: "String" };
   const load = element("step", {
-    type: "LoadFileInput",
+    type: typeFor("read_whole_file").id,
     file: fileOf(step),
     encoding: text(step, "encoding") || "UTF-8",
     "fields/field": [field],
@@ -199,26 +200,21 @@ async function xml(design: Design, step: Tree): Promise<Column[]> {
   );
 }
 
-const FINDERS = new Map<string, Finder>([
-  ["CsvInput", delimited],
-  ["ParallelGzipCsvInput", delimited],
-  ["TextFileInput", delimited],
-  ["ExcelInput", sheet],
-  ["JsonInput", json],
-  ["getXMLData", xml],
-]);
-
-export function readsFiles(type: string): boolean {
-  return FINDERS.has(type);
-}
+const FINDERS: Record<FileFormat, Finder> = {
+  delimited: (design, step) => delimited(design, step, text(step, "file/compression")),
+  gzip_delimited: (design, step) => delimited(design, step, "GZip"),
+  sheet,
+  json,
+  xml,
+};
 
 /** It may also set the step's separator, sheet or loop path. The doubts are sentences for the user. */
 export async function fieldsInFile(
   design: Design,
-  type: string,
+  format: FileFormat,
   step: Tree,
 ): Promise<{ fields: Tags[]; doubts: string[] }> {
-  const columns = ((await FINDERS.get(type)?.(design, step)) ?? []).map(({ tags, values }) => ({
+  const columns = (await FINDERS[format](design, step)).map(({ tags, values }) => ({
     own: tags,
     ...propose(values),
   }));

@@ -1,6 +1,8 @@
 // The document that is being edited: its tree, its history, and what has not been saved.
 
-import type { Catalog, Declaration, Kind, Opened, Unsaved } from "../server.ts";
+import type { Kind, Opened, Unsaved } from "../server.ts";
+import type { Catalog, Declaration } from "./palette.ts";
+import { declarationOf } from "./palette.ts";
 import { linesOf, withoutPasswords } from "./passwords.ts";
 import { all, first, type Tree, toFile } from "./tree.ts";
 
@@ -30,7 +32,6 @@ export class Design extends EventTarget {
   private readonly undone: string[] = [];
   private readonly done: string[] = [];
   private readonly openedLines: Set<string>;
-  private readonly types: Map<string, Declaration>;
 
   constructor(
     readonly path: string,
@@ -43,9 +44,6 @@ export class Design extends EventTarget {
     this.kind = this.root.name === "job" ? "job" : "transformation";
     this.saved = this.current = JSON.stringify(this.root);
     this.openedLines = new Set(linesOf(this.root));
-    const ids = (type: Declaration): [string, Declaration][] =>
-      [...type.aliases, type.id].map((id) => [id.toLowerCase(), type]);
-    this.types = new Map(catalog[this.kind].flatMap(ids));
   }
 
   get isJob(): boolean {
@@ -70,7 +68,7 @@ export class Design extends EventTarget {
   }
 
   declaration(id: string): Declaration | undefined {
-    return this.types.get(id.trim().toLowerCase());
+    return declarationOf(this.kind, id);
   }
 
   unsaved(root: Tree = this.root): Unsaved {

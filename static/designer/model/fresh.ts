@@ -1,27 +1,13 @@
 // New documents, steps, entries and list items, with the tags that Kettle writes for them.
 
-import type { Declaration, Kind, Option } from "../server.ts";
-import { STARTING_ITEMS, STARTING_OPTIONS } from "./starting.ts";
+import type { Kind } from "../server.ts";
+import { asTags, type Declaration, type Option } from "./palette.ts";
 import { assign, element, ensure, type Tags, type Tree } from "./tree.ts";
 
-function startingValue({ tag, kind, choices }: Option): string {
-  if (kind === "flag") return "N";
-  if (kind === "number") return /length|precision|position/.test(tag) ? "-1" : "0";
-  return choices.includes("String") ? "String" : (choices[0] ?? "");
-}
-
-function own(table: Record<string, Tags>, key: string): Tags {
-  return Object.hasOwn(table, key) ? (table[key] ?? {}) : {};
-}
-
-/** Some options are lists inside a list's item, and start empty. */
-export function isInnerList({ tag }: Option): boolean {
-  return /^(connector\/|allowed_value\/|item$)/.test(tag);
-}
-
-export function newItem(type: string, list: string, columns: Option[]): Tree {
-  const tags = columns.filter((it) => !isInnerList(it)).map((it) => [it.tag, startingValue(it)]);
-  return assign(element("", Object.fromEntries(tags)), own(STARTING_ITEMS, `${type} ${list}`));
+/** The lists inside an item start empty. */
+export function newItem(columns: Option[]): Tree {
+  const tags = columns.filter((column) => !column.inner_list).map((column) => [column.tag, column.start]);
+  return element("", Object.fromEntries(tags));
 }
 
 export function newCondition(): Tags {
@@ -41,9 +27,11 @@ export function newPart(kind: Kind, type: Declaration, name: string, options: Ta
       : element("step", { name, type: type.id, description: "", ...flow });
   for (const option of type.options) {
     if (option.list) ensure(made, option.list.replace(/[^/]*$/, ""));
-    else assign(made, { [option.tag]: option.kind === "tree" ? newCondition() : startingValue(option) });
+    else assign(made, { [option.tag]: option.kind === "tree" ? newCondition() : option.start });
   }
-  assign(assign(made, own(STARTING_OPTIONS, type.id)), options);
+  assign(made, asTags(type.other_tags));
+  for (const { path, first_item } of type.lists) if (first_item) assign(made, { [path]: [asTags(first_item)] });
+  assign(made, options);
   if (kind === "job") return assign(made, { parallel: "N", draw: "Y", nr: 0, xloc: 0, yloc: 0 });
   return assign(made, {
     cluster_schema: "",

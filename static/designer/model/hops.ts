@@ -1,7 +1,8 @@
 // Hops, and the settings of steps that say what a hop is for.
 
 import { t, type Words } from "../words.ts";
-import { ERRORS, hopsPath, isStart, keyOf, type Part, partsIn, sameName } from "./parts.ts";
+import type { HopRole, Option } from "./palette.ts";
+import { ERRORS, hasStartsType, hopsPath, isStart, keyOf, type Part, partsIn, sameName, typeOf } from "./parts.ts";
 import { addItem, all, assign, element, flag, removeItems, setText, type Tree, text, yesNo } from "./tree.ts";
 
 export type Follow = "true" | "false" | "unconditional";
@@ -27,41 +28,38 @@ export interface Role {
   isTakenAt: (hops: number) => boolean;
 }
 
-const always = (): boolean => true;
-const input = (tag: string, words: Words, isTakenAt: Role["isTakenAt"] = always): Role => ({
-  owner: "to",
-  tag,
-  kind: "info",
-  words,
-  isTakenAt,
-});
-const TRUTH: Role[] = [
-  { owner: "from", tag: "send_true_to", kind: "true", words: ["true", "真"], isTakenAt: always },
-  { owner: "from", tag: "send_false_to", kind: "false", words: ["false", "假"], isTakenAt: always },
-];
-const LOOKUP = [input("from", ["lookup", "查询"], (hops) => hops === 2)];
-const ROLES: Record<string, Role[]> = {
-  FilterRows: TRUTH,
-  JavaFilter: TRUTH,
-  SwitchCase: [
-    { owner: "from", tag: "default_target_step", kind: "plain", words: ["default", "默认"], isTakenAt: () => false },
-  ],
-  MergeRows: [input("reference", ["reference", "旧数据"]), input("compare", ["compare", "新数据"])],
-  MergeJoin: [input("step1", ["left", "左"]), input("step2", ["right", "右"])],
-  Append: [input("head_name", ["head", "先"]), input("tail_name", ["tail", "后"])],
-  StreamLookup: LOOKUP,
-  FuzzyMatch: LOOKUP,
-  TableInput: [input("lookup", ["parameters", "参数"])],
-};
-
 type Ends = Pick<Hop, "from" | "to">;
 
+const always = (): boolean => true;
+/** A case has its own place in a list, so it is no role that a hop can be given. */
+const ROLES: Record<Exclude<HopRole, "case">, Omit<Role, "tag" | "words">> = {
+  when_true: { owner: "from", kind: "true", isTakenAt: always },
+  when_false: { owner: "from", kind: "false", isTakenAt: always },
+  otherwise: { owner: "from", kind: "plain", isTakenAt: () => false },
+  input: { owner: "to", kind: "info", isTakenAt: always },
+  lookup: { owner: "to", kind: "info", isTakenAt: (hops) => hops === 2 },
+};
+
+function rolesOf(part: Part): Role[] {
+  return (typeOf(part)?.options ?? []).flatMap(({ tag, hop }) =>
+    hop && hop.role !== "case" ? [{ ...ROLES[hop.role], tag, words: hop.label }] : [],
+  );
+}
+
 export function rolesFor(ends: Ends): Role[] {
-  const of = (owner: Role["owner"]): Role[] =>
-    (Object.hasOwn(ROLES, ends[owner].type) ? (ROLES[ends[owner].type] ?? []) : []).filter(
-      (role) => role.owner === owner,
-    );
+  const of = (owner: Role["owner"]): Role[] => rolesOf(ends[owner]).filter((role) => role.owner === owner);
   return [...of("from"), ...of("to")];
+}
+
+/** The column in which a step's cases name their targets, if it has cases. */
+function caseColumn(part: Part): Option | undefined {
+  return typeOf(part)?.options.find((option) => option.hop?.role === "case");
+}
+
+/** The items of a step's cases that lead to the step `target`. */
+function casesFor(part: Part, target: string): Tree[] {
+  const column = caseColumn(part);
+  return column?.list ? all(part.element, column.list).filter((it) => sameName(text(it, column.tag), target)) : [];
 }
 
 function otherEnd(ends: Ends, role: Role): string {
@@ -125,10 +123,10 @@ function meaningInJob(hop: Tree): [HopKind, string] {
 function meaning(root: Tree, ends: Ends, isOneOfSeveral: boolean): [HopKind, string] {
   if (isErrorHop(root, ends)) return ["error", t("errors", "错误")];
   const roles = rolesFor(ends).filter((role) => hasRole(ends, role));
-  const cases = all(ends.from.element, "cases/case").filter((it) => sameName(text(it, "target_step"), ends.to.name));
+  const cases = casesFor(ends.from, ends.to.name);
   const labels = [...cases.map((it) => text(it, "value") || "null"), ...roles.map((role) => t(...role.words))];
   if (labels.length) return [roles[0]?.kind ?? "plain", labels.join(", ")];
-  if (!isOneOfSeveral || ends.from.type === "SwitchCase") return ["plain", ""];
+  if (!isOneOfSeveral || caseColumn(ends.from)) return ["plain", ""];
   return flag(ends.from.element, "distribute", true) ? ["plain", t("deal", "分发")] : ["copy", t("copy", "复制")];
 }
 
@@ -167,7 +165,7 @@ function connectEntries(root: Tree, hops: Hop[], { from, to }: Ends): Tree {
   const kinds = hops.filter((other) => other.from.key === from.key).map((other) => other.kind);
   setFollow(
     hop,
-    from.type === "SPECIAL" ? "unconditional" : kinds.includes("true") && !kinds.includes("false") ? "false" : "true",
+    hasStartsType(from) ? "unconditional" : kinds.includes("true") && !kinds.includes("false") ? "false" : "true",
   );
   return addItem(root, hopsPath(root), hop);
 }
@@ -213,8 +211,7 @@ export function split(root: Tree, hop: Hop, middle: Part): void {
     rolesFor(after).filter((role) => role.owner === "to"),
   );
   for (const role of roles) giveRole(role.owner === "from" ? before : after, role);
-  for (const target of all(hop.from.element, "cases/case/target_step"))
-    if (sameName(target.text, hop.to.name)) target.text = middle.name;
+  for (const item of casesFor(hop.from, hop.to.name)) setText(item, caseColumn(hop.from)?.tag ?? "", middle.name);
   if (wasError) setErrorHop(root, before, true);
   if (made && root.name === "job") setFollow(made, hop.kind as Follow);
 }

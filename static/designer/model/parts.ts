@@ -2,6 +2,7 @@
 
 import { t } from "../words.ts";
 import type { Design } from "./design.ts";
+import { type Declaration, declarationOf, stepTags } from "./palette.ts";
 import { addItem, all, element, flag, removeItems, setText, type Tree, text } from "./tree.ts";
 
 export interface Point {
@@ -17,15 +18,6 @@ export interface Part extends Point {
   type: string;
   element: Tree;
 }
-
-/** Where a step names other steps of its transformation. */
-export const STEP_REFERENCES: string[] = `send_true_to send_false_to cases/case/target_step default_target_step
-  reference compare step1 step2 step# head_name tail_name from lookup main validator_field/sourcing_step accept_stepname
-  targetXMLstep sourceXMLstep execution_result_target_step result_rows_target_step result_files_target_step
-  executors_output_step mappings/mapping/source_step stream_source_step steps/step/name info_steps/info_step/step_name
-  target_steps/target_step/step_name mappings/input/mapping/input_step mappings/output/mapping/output_step`.split(
-  /\s+/,
-);
 
 export const ERRORS = "step_error_handling/error";
 export const NOTES = "notepads/notepad";
@@ -69,8 +61,17 @@ export function findPart(root: Tree, key: string): Part | undefined {
   return partsIn(root).findLast((part) => part.key === key);
 }
 
+export function typeOf({ element, type }: Part): Declaration | undefined {
+  return declarationOf(element.name.toLowerCase() === "step" ? "transformation" : "job", type);
+}
+
+/** Start shares its type with an entry that does nothing. */
+export function hasStartsType(part: Part): boolean {
+  return typeOf(part)?.role === "start";
+}
+
 export function isStart(part: Part): boolean {
-  return part.type === "SPECIAL" && flag(part.element, "start");
+  return hasStartsType(part) && flag(part.element, "start");
 }
 
 export function sameName(one: string, other: string): boolean {
@@ -100,7 +101,7 @@ export function addPart(root: Tree, made: Tree, at: Point): Part {
 /** Makes all that names a step or entry follow its new name. An empty one clears the steps' settings. */
 export function renameReferences(root: Tree, from: string, to: string): void {
   const ends = ["from", "to"].map((end) => `${hopsPath(root)}/${end}`);
-  const inSteps = [...STEP_REFERENCES.map((path) => `step/${path}`), `${ERRORS}/source_step`, `${ERRORS}/target_step`];
+  const inSteps = [...stepTags().map((path) => `step/${path}`), `${ERRORS}/source_step`, `${ERRORS}/target_step`];
   const others = root.name === "job" ? ["entries/entry/name"] : [...inSteps, "info/log/trans-log-table/field/subject"];
   for (const tag of [...ends, ...others].flatMap((path) => all(root, path))) {
     if (!tag.children.length && sameName(tag.text, from)) tag.text = to;

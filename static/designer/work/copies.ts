@@ -4,9 +4,10 @@ import { nameFrom } from "../help/calls.ts";
 import { layOut } from "../model/arrange.ts";
 import { newDocument, newPart } from "../model/fresh.ts";
 import { connect, type Follow, setFollow } from "../model/hops.ts";
+import { type StepRole, typeFor } from "../model/palette.ts";
 import { addPart, type Part } from "../model/parts.ts";
 import { assign, type Tags, type Tree } from "../model/tree.ts";
-import { type Catalog, type CopyPlan, type Declaration, type Kind, stemOf } from "../server.ts";
+import { type CopyPlan, type Kind, stemOf } from "../server.ts";
 import { t } from "../words.ts";
 
 export type Method = "full" | "incremental" | "sync";
@@ -22,7 +23,6 @@ export interface Copy {
 }
 
 export interface Route {
-  catalog: Catalog;
   source: string;
   target: string;
   schema: string;
@@ -32,16 +32,14 @@ class Sketch {
   readonly root: Tree;
 
   constructor(
-    private readonly catalog: Catalog,
     private readonly kind: Kind,
     path: string,
   ) {
     this.root = newDocument(kind, stemOf(path));
   }
 
-  add(id: string, name: string, options: Tags, ...before: Part[]): Part {
-    const type = this.catalog[this.kind].find((it) => it.id === id) as Declaration;
-    const part = addPart(this.root, newPart(this.kind, type, name, options), { x: 0, y: 0 });
+  add(role: StepRole, name: string, options: Tags, ...before: Part[]): Part {
+    const part = addPart(this.root, newPart(this.kind, typeFor(role), name, options), { x: 0, y: 0 });
     for (const from of before) connect(this.root, from, part);
     return part;
   }
@@ -55,7 +53,7 @@ class Sketch {
 function readSource(sketch: Sketch, route: Route, { plan }: Copy, condition = "", ...before: Part[]): Part {
   const columns = plan.columns.map((column) => column.read_source).join("\n  , ");
   const sql = `SELECT ${columns}\nFROM ${plan.source}${condition}`;
-  return sketch.add("TableInput", t("Read source", "读取源表"), { connection: route.source, sql }, ...before);
+  return sketch.add("query", t("Read source", "读取源表"), { connection: route.source, sql }, ...before);
 }
 
 /** The options of a step that writes the target's rows by their key. */
@@ -67,17 +65,17 @@ function keyedOptions(route: Route, { table, plan }: Copy): Tags {
 
 function copyInFull(sketch: Sketch, route: Route, copy: Copy): void {
   const options = { connection: route.target, schema: route.schema, table: copy.table, truncate: "Y", commit: 10000 };
-  sketch.add("TableOutput", t("Write target", "写入目标表"), options, readSource(sketch, route, copy));
+  sketch.add("insert", t("Write target", "写入目标表"), options, readSource(sketch, route, copy));
 }
 
 function copyIncrementally(sketch: Sketch, route: Route, copy: Copy): void {
   const column = copy.plan.columns.find(({ name }) => name === copy.timestamp);
-  const latest = sketch.add("TableInput", t("Latest in target", "目标表的最新时间"), {
+  const latest = sketch.add("query", t("Latest in target", "目标表的最新时间"), {
     connection: route.target,
     sql: `SELECT MAX(${column?.in_target}) AS since\nFROM ${copy.plan.target}`,
   });
   const start = sketch.add(
-    "IfNull",
+    "replace_nulls",
     t("Or the beginning", "空表则从头开始"),
     {
       selectFields: "Y",
@@ -89,7 +87,7 @@ function copyIncrementally(sketch: Sketch, route: Route, copy: Copy): void {
   const time = column?.in_source;
   const condition = `\nWHERE ${time} >= ${column?.parameter} OR ${time} IS NULL\nORDER BY ${time}`;
   const rows = readSource(sketch, route, copy, condition, start);
-  sketch.add("InsertUpdate", t("Write target", "写入目标表"), keyedOptions(route, copy), rows);
+  sketch.add("upsert", t("Write target", "写入目标表"), keyedOptions(route, copy), rows);
 }
 
 function syncDifferences(sketch: Sketch, route: Route, copy: Copy): void {
@@ -99,29 +97,29 @@ function syncDifferences(sketch: Sketch, route: Route, copy: Copy): void {
     "fields/meta": columns.map(({ name, type }) => ({ name, rename: name, type, length: -2, precision: -2 })),
   };
   const order = { "fields/field": key.map((name) => ({ name, ascending: "Y", case_sensitive: "Y" })) };
-  const targetRows = sketch.add("TableInput", t("Read target", "读取目标表"), {
+  const targetRows = sketch.add("query", t("Read target", "读取目标表"), {
     connection: route.target,
     sql: `SELECT ${columns.map((column) => column.read_target).join("\n  , ")}\nFROM ${target}`,
   });
-  const typedTarget = sketch.add("SelectValues", t("Types of target", "目标表类型"), types, targetRows);
-  const old = sketch.add("SortRows", t("Sort target", "目标表排序"), order, typedTarget);
+  const typedTarget = sketch.add("change_types", t("Types of target", "目标表类型"), types, targetRows);
+  const old = sketch.add("sort", t("Sort target", "目标表排序"), order, typedTarget);
   const sourceRows = readSource(sketch, route, copy);
-  const typedSource = sketch.add("SelectValues", t("Types of source", "源表类型"), types, sourceRows);
-  const now = sketch.add("SortRows", t("Sort source", "源表排序"), order, typedSource);
+  const typedSource = sketch.add("change_types", t("Types of source", "源表类型"), types, sourceRows);
+  const now = sketch.add("sort", t("Sort source", "源表排序"), order, typedSource);
   const compared = {
     flag_field: "samovar_change",
     "keys/key": key,
     "values/value": columns.map(({ name }) => name).filter((name) => !key.includes(name)),
   };
-  const merged = sketch.add("MergeRows", t("Compare", "比较"), compared, old, now);
+  const merged = sketch.add("compare_rows", t("Compare", "比较"), compared, old, now);
   const options = { ...keyedOptions(route, copy), operation_order_field: "samovar_change" };
-  sketch.add("SynchronizeAfterMerge", t("Write target", "写入目标表"), options, merged);
+  sketch.add("apply_changes", t("Write target", "写入目标表"), options, merged);
 }
 
 const METHODS = { full: copyInFull, incremental: copyIncrementally, sync: syncDifferences };
 
 export function copyTransformation(route: Route, copy: Copy): Tree {
-  const sketch = new Sketch(route.catalog, "transformation", copy.path);
+  const sketch = new Sketch("transformation", copy.path);
   const keepsEmptyTexts = {
     name: "KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL",
     default_value: "Y",
@@ -133,24 +131,30 @@ export function copyTransformation(route: Route, copy: Copy): Tree {
 }
 
 export function copyJob(route: Route, path: string, copies: Copy[]): Tree {
-  const sketch = new Sketch(route.catalog, "job", path);
-  let last = sketch.add("SPECIAL", t("Start", "开始"), { start: "Y", dummy: "N" });
+  const sketch = new Sketch("job", path);
+  let last = sketch.add("start", t("Start", "开始"), { start: "Y", dummy: "N" });
   const join = (from: Part, to: Part, follow: Follow): void => setFollow(connect(sketch.root, from, to), follow);
   for (const { table, plan, path: own } of copies) {
     const exists = sketch.add(
-      "TABLE_EXISTS",
+      "check_table",
       t(`${table} exists?`, `${table} 存在？`),
       { connection: route.target, schemaname: route.schema, tablename: table },
       last,
     );
-    const create = sketch.add("SQL", t(`Create ${table}`, `创建 ${table}`), {
+    const create = sketch.add("run_sql", t(`Create ${table}`, `创建 ${table}`), {
       connection: route.target,
       sql: plan.create,
       sendOneStatement: "Y",
     });
-    last = sketch.add("TRANS", t(`Copy ${table}`, `复制 ${table}`), { filename: nameFrom(path, own) }, exists, create);
+    last = sketch.add(
+      "run_transformation",
+      t(`Copy ${table}`, `复制 ${table}`),
+      { filename: nameFrom(path, own) },
+      exists,
+      create,
+    );
     join(exists, create, "false");
   }
-  sketch.add("SUCCESS", t("Success", "成功"), {}, last);
+  sketch.add("succeed", t("Success", "成功"), {}, last);
   return sketch.finished();
 }

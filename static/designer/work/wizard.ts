@@ -4,15 +4,7 @@ import { attempt, dialog, h, labelled, select, table } from "../dom.ts";
 import { newDocument } from "../model/fresh.ts";
 import { freeName } from "../model/parts.ts";
 import { type Tree, toFile } from "../model/tree.ts";
-import {
-  ask,
-  type Catalog,
-  type CopyPlan,
-  designerAddress,
-  sharedNames,
-  type TableFacts,
-  type TableName,
-} from "../server.ts";
+import { ask, type CopyPlan, designerAddress, sharedNames, type TableFacts, type TableName } from "../server.ts";
 import { t } from "../words.ts";
 import { type Copy, copyJob, copyTransformation, type Method, type Route } from "./copies.ts";
 
@@ -112,7 +104,7 @@ async function create(folder: string, name: string, route: Route, rows: Row[]): 
   location.assign(designerAddress(jobPath));
 }
 
-export async function openWizard(folder: string, catalog: Catalog): Promise<void> {
+export async function openWizard(folder: string): Promise<void> {
   const connections = (await sharedNames("connection", folder)).map((name) => [name, name] as const);
   if (!connections.length)
     throw new Error(t("Make the connections first, on the Connections page.", "请先在“连接”页面创建数据库连接。"));
@@ -161,7 +153,7 @@ export async function openWizard(folder: string, catalog: Catalog): Promise<void
     create(
       folder,
       name.value.trim(),
-      { catalog, source: source.value, target: target.value, schema: schema.value.trim() },
+      { source: source.value, target: target.value, schema: schema.value.trim() },
       rows.filter((row) => row.chosen.checked),
     );
   dialog({

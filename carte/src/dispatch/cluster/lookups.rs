@@ -1,8 +1,8 @@
 //! Which streams every slave needs whole: a step that looks rows up in a share of them would miss the rest.
 
 use samovar_runtime::{
-    Catalog,
-    document::{Kind, TransformationGraph},
+    Catalog, Distribution, Instance, MainInput,
+    document::{Element, Kind, TransformationGraph},
 };
 
 /// A step that reads by one of these takes a share of its own on each slave.
@@ -21,11 +21,28 @@ impl Flow<'_> {
         is_wanted_whole && (!self.is_clustered(from) || self.has_a_share(from))
     }
 
-    /// For Join rows: the step whose rows pass through it.
-    pub fn main_of_product(&self, step: usize) -> Option<usize> {
-        let node = Some(&self.graph.steps[step]).filter(|node| node.kind.eq_ignore_ascii_case("JoinRows"))?;
-        let named = self.graph.find(node.element.text_at("main"));
+    /// Makes a product of streams name its main step, since in a part the hops that come through sockets are last.
+    pub fn name_main_step(&self, step: usize, element: &mut Element) {
+        if let (Some(main), Some(Distribution::Product { set_main, .. })) =
+            (self.main_of_product(step), self.distribution(step))
+        {
+            set_main(element, self.graph.steps[main].name);
+        }
+    }
+
+    /// For a product of streams: the step whose rows pass through it.
+    fn main_of_product(&self, step: usize) -> Option<usize> {
+        let Distribution::Product { main, .. } = self.distribution(step)? else { return None };
+        let named = self.graph.find(&main);
         self.sources(step).find(|source| Some(*source) == named).or(self.sources(step).next())
+    }
+
+    fn instance(&self, step: usize) -> Option<Instance<'_>> {
+        self.catalog.read(Kind::Transformation, self.graph.steps[step].element)
+    }
+
+    fn distribution(&self, step: usize) -> Option<Distribution> {
+        Some(self.instance(step)?.distribution(MainInput::default()))
     }
 
     fn is_clustered(&self, step: usize) -> bool {
@@ -48,22 +65,24 @@ impl Flow<'_> {
 
     /// Whether each slave has only some of a clustered step's rows. One that reads a whole table has them all.
     fn has_a_share(&self, step: usize) -> bool {
-        let (mut seen, mut pending) = (vec![false; self.graph.steps.len()], vec![step]);
+        let mut seen = vec![false; self.graph.steps.len()];
+        let mut pending = vec![step];
         while let Some(step) = pending.pop() {
             let node = &self.graph.steps[step];
             let sources: Vec<usize> = self.sources(step).filter(|source| !self.is_lookup(*source, step)).collect();
             let is_dealt =
                 sources.iter().any(|source| !self.is_clustered(*source) && self.graph.steps[*source].distributes);
-            let reads_a_share = node.element.flag_at("parallel")
+            let reads_a_share = self.instance(step).is_some_and(|instance| instance.reads_a_share())
                 || SHARING_VARIABLES.iter().any(|name| node.element.to_xml().contains(name));
             if is_dealt || reads_a_share || node.partitioning.is_some_and(|own| own.method != "Mirror") {
                 return true;
             }
-            pending.extend(
-                sources
-                    .into_iter()
-                    .filter(|source| self.is_clustered(*source) && !std::mem::replace(&mut seen[*source], true)),
-            );
+            for source in sources {
+                if self.is_clustered(source) && !seen[source] {
+                    seen[source] = true;
+                    pending.push(source);
+                }
+            }
         }
         false
     }

@@ -3,12 +3,11 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use samovar_runtime::{
-    Error, Execution, Result,
+    Catalog, Error, Execution, Result, Role,
     document::{Element, Partitioning, StepNode},
 };
 
 use super::{Cluster, lookups::Flow};
-use crate::protocol::tag;
 
 const MIRROR: Partitioning = Partitioning { method: "Mirror", schema: "", field: "" };
 
@@ -54,7 +53,8 @@ pub(super) struct Placement<'a> {
 
 impl<'a> Placement<'a> {
     pub fn of(execution: &'a Execution, cluster: &Cluster) -> Result<Self> {
-        let (graph, mut placement) = (execution.document().transformation(), Self::default());
+        let graph = execution.document().transformation();
+        let mut placement = Self::default();
         for step in &graph.steps {
             let copies =
                 if step.runs { placement.copies(step, execution, cluster) } else { Ok(vec![0; cluster.servers.len()]) };
@@ -63,13 +63,10 @@ impl<'a> Placement<'a> {
         }
         let flow = Flow { graph: &graph, catalog: execution.engine().catalog() };
         for hop in graph.hops.iter().filter(|hop| hop.enabled) {
-            if let Some(main) = flow.main_of_product(hop.to) {
-                // In a part, the hops that come through sockets are last.
-                placement.steps[hop.to].element.child_or_new("main").set_text(graph.steps[main].name);
-            }
+            flow.name_main_step(hop.to, &mut placement.steps[hop.to].element);
             let link = placement.link(hop.from, hop.to, flow.needs_copying(hop.from, hop.to));
             match graph.steps[hop.from].error_hop.filter(|error| error.target == hop.to) {
-                Some(error) => placement.add_error_hop(link, error.element),
+                Some(error) => placement.add_error_hop(link, error.element, flow.catalog)?,
                 None => placement.links.push(link),
             }
         }
@@ -108,7 +105,8 @@ impl<'a> Placement<'a> {
     }
 
     fn link(&self, from: usize, to: usize, needs_copying: bool) -> Link<'a> {
-        let (source, target) = (&self.steps[from], &self.steps[to]);
+        let source = &self.steps[from];
+        let target = &self.steps[to];
         let changes_side = source.is_clustered() != target.is_clustered();
         let spread = target.partitioning.filter(|own| changes_side || source.partitioning != Some(*own));
         let spread = spread.or(needs_copying.then_some(MIRROR));
@@ -116,19 +114,21 @@ impl<'a> Placement<'a> {
     }
 
     /// Rejected rows reach a socket through a Dummy beside their step.
-    fn add_error_hop(&mut self, link: Link<'a>, settings: &Element) {
+    fn add_error_hop(&mut self, link: Link<'a>, settings: &Element, catalog: &Catalog) -> Result<()> {
         let mut settings = settings.clone();
         if link.crosses {
-            let (source, relay) = (&self.steps[link.from], self.steps.len());
+            let source = &self.steps[link.from];
+            let relay = self.steps.len();
             let name = format!("{} (rejected rows)", source.name());
             let copies = source.copies.iter().map(|copies| usize::from(*copies > 0)).collect();
             settings.child_or_new("target_step").set_text(&name);
-            let element = Element::holding("step", [tag("name", name), tag("type", "Dummy")]);
+            let element = catalog.new_step(Role::PassThrough, &name)?;
             self.steps.push(Placed { element, partitioning: None, copies });
             self.links.extend([self.link(link.from, relay, false), self.link(relay, link.to, false)]);
         } else {
             self.links.push(link);
         }
         self.error_hops.push(settings);
+        Ok(())
     }
 }

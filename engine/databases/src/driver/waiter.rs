@@ -1,12 +1,12 @@
 //! Lets a plain thread wait for the network, until the run is stopped.
 
-use std::{io, sync::LazyLock, time::Duration};
+use std::{io, time::Duration};
 
-use samovar_runtime::{Error, Stop, StopGuard};
-use tokio::{net::TcpStream, runtime::Runtime, sync::watch};
+use samovar_runtime::{Error, Stop, StopGuard, network};
+use tokio::{net::TcpStream, sync::watch};
 
 /// How long a server is given to hear of a cancellation or a goodbye.
-pub(super) const FAREWELL: Duration = Duration::from_secs(1);
+pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How long a session is given to be reset or resumed. One that takes longer is closed, and no run suffers from that.
 pub(super) const REUSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -16,12 +16,6 @@ pub(super) const FLUSH_AFTER: Duration = Duration::from_millis(50);
 
 /// Probes an idle connection, so that firewalls keep it and a dead server is noticed.
 pub(super) const KEEPALIVE: Duration = Duration::from_secs(60);
-
-/// Its one thread only watches sockets and timers: each caller polls its own work.
-static REACTOR: LazyLock<Runtime> = LazyLock::new(|| {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.worker_threads(1).thread_name("databases").enable_all().build().expect("a thread can be started")
-});
 
 pub(super) struct Waiter {
     stopped: watch::Receiver<bool>,
@@ -36,7 +30,7 @@ impl Waiter {
 
     /// The result of `work`, unless the run is stopped or the server is silent for longer than `patience`.
     pub fn wait<T>(&mut self, patience: Option<Duration>, work: impl Future<Output = T>) -> Result<T, Error> {
-        REACTOR.block_on(async {
+        network::runtime().block_on(async {
             let timeout = async {
                 match patience {
                     Some(patience) => tokio::time::sleep(patience).await,
@@ -64,5 +58,5 @@ pub(super) fn tuned(socket: TcpStream) -> io::Result<TcpStream> {
 
 /// Tries last words to a server, also after a stop.
 pub(super) fn briefly(work: impl Future) {
-    REACTOR.block_on(async { _ = tokio::time::timeout(FAREWELL, work).await });
+    network::runtime().block_on(async { _ = tokio::time::timeout(CLOSE_TIMEOUT, work).await });
 }

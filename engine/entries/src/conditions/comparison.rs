@@ -3,7 +3,7 @@
 use samovar_runtime::{prelude::*, values::BigDecimal};
 
 /// `between` includes both ends, and a list has commas between its values.
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Comparison {
     #[default]

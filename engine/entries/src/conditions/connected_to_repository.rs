@@ -4,19 +4,22 @@ use samovar_runtime::prelude::*;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ConnectedToRepository {
-    /// The repository must have the next name.
+    /// The repository must have the given name.
     isspecificrep: bool,
-    /// It is compared with the variable `KETTLE_REPOSITORY`, which Kitchen sets from `-rep`.
+    /// The repository's name, which is compared with the variable `KETTLE_REPOSITORY`. Kitchen sets that from `-rep`.
     repname: String,
-    /// The repository's user must have the next name.
+    /// The repository's user must have the given name.
     isspecificuser: bool,
-    /// It is compared with the variable `KETTLE_USER`, which Kitchen sets from `-user`.
+    /// The user's name, which is compared with the variable `KETTLE_USER`. Kitchen sets that from `-user`.
     username: String,
 }
 
 impl Declared for ConnectedToRepository {
-    const ABOUT: About =
-        About::new("CONNECTED_TO_REPOSITORY", "Check if connected to repository", "检查是否连接到资源库");
+    const ABOUT: About = About::new("CONNECTED_TO_REPOSITORY", Category::Conditions);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for ConnectedToRepository {

@@ -10,11 +10,28 @@ pub struct Delay {
     #[serde(rename = "maximumTimeout")]
     time: String,
     /// The unit: 0 seconds, 1 minutes, 2 hours.
-    scaletime: u32,
+    scaletime: Unit,
+}
+
+/// Each is so many seconds.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Unit {
+    #[serde(rename = "1")]
+    Minutes = 60,
+    #[serde(rename = "2")]
+    Hours = 3600,
+    #[default]
+    #[serde(rename = "0", other)]
+    Seconds = 1,
 }
 
 impl Declared for Delay {
-    const ABOUT: About = About::new("DELAY", "Wait for", "等待");
+    const ABOUT: About = About::new("DELAY", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Clock);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for Delay {
@@ -30,7 +47,7 @@ impl Entry for Delay {
                 cx.stop().sleep(Duration::from_secs(3600))?;
             }
         };
-        cx.stop().sleep(Duration::from_secs(time.min(u32::MAX.into()) as u64 * 60_u64.pow(self.scaletime.min(2))))?;
+        cx.stop().sleep(Duration::from_secs(time.min(u32::MAX.into()) as u64 * self.scaletime as u64))?;
         Ok(true)
     }
 }

@@ -6,12 +6,18 @@ use crate::shared;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FileExists {
-    /// Its name, with no wildcard.
+    /// The file's name, with no wildcard.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
 }
 
 impl Declared for FileExists {
-    const ABOUT: About = About::new("FILE_EXISTS", "File exists", "检查一个文件是否存在");
+    const ABOUT: About = About::new("FILE_EXISTS", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for FileExists {

@@ -16,7 +16,12 @@ pub struct FilesLocked {
 }
 
 impl Declared for FilesLocked {
-    const ABOUT: About = About::new("CHECK_FILES_LOCKED", "Check files locked", "检查文件是否被锁");
+    const ABOUT: About = About::new("CHECK_FILES_LOCKED", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for FilesLocked {

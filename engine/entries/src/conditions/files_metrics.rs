@@ -22,10 +22,10 @@ pub struct FilesMetrics {
     /// The result rows' field with a file or folder.
     #[serde(rename = "Result_field_file")]
     name_field: String,
-    /// Their field with a wildcard.
+    /// The result rows' field with a wildcard.
     #[serde(rename = "Result_field_wildcard")]
     wildcard_field: String,
-    /// Their field that says whether subfolders count.
+    /// The result rows' field that says whether subfolders count.
     #[serde(rename = "Result_field_includesubfolders")]
     subfolders_field: String,
     /// What is measured.
@@ -48,7 +48,7 @@ struct Line {
     subfolders: String,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Origin {
     #[default]
@@ -57,7 +57,7 @@ enum Origin {
     PreviousResult,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Measure {
     #[default]
@@ -65,7 +65,7 @@ enum Measure {
     Count,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Unit {
     #[default]
@@ -76,7 +76,12 @@ enum Unit {
 }
 
 impl Declared for FilesMetrics {
-    const ABOUT: About = About::new("EVAL_FILES_METRICS", "Evaluate files metrics", "计算文件大小或个数");
+    const ABOUT: About = About::new("EVAL_FILES_METRICS", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for FilesMetrics {

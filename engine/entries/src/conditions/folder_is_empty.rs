@@ -18,7 +18,12 @@ pub struct FolderIsEmpty {
 }
 
 impl Declared for FolderIsEmpty {
-    const ABOUT: About = About::new("FOLDER_IS_EMPTY", "Check if a folder is empty", "检查目录是否为空");
+    const ABOUT: About = About::new("FOLDER_IS_EMPTY", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Folder);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for FolderIsEmpty {

@@ -12,15 +12,15 @@ mod simple_evaluation;
 mod web_service_available;
 mod xml_well_formed;
 
-samovar_runtime::entries! {
-    connected_to_repository::ConnectedToRepository,
-    delay::Delay,
-    file_exists::FileExists,
-    files_exist::FilesExist,
-    files_locked::FilesLocked,
-    files_metrics::FilesMetrics,
-    folder_is_empty::FolderIsEmpty,
-    simple_evaluation::SimpleEvaluation,
-    web_service_available::WebServiceAvailable,
-    xml_well_formed::XmlWellFormed,
+samovar_runtime::register! {
+    entry connected_to_repository::ConnectedToRepository,
+    entry delay::Delay,
+    entry file_exists::FileExists,
+    entry files_exist::FilesExist,
+    entry files_locked::FilesLocked,
+    entry files_metrics::FilesMetrics,
+    entry folder_is_empty::FolderIsEmpty,
+    entry simple_evaluation::SimpleEvaluation,
+    entry web_service_available::WebServiceAvailable,
+    entry xml_well_formed::XmlWellFormed,
 }

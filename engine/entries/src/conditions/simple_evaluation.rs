@@ -13,7 +13,7 @@ pub struct SimpleEvaluation {
     fieldname: String,
     /// The variable, with or without `${}`.
     variablename: String,
-    /// It is true when the variable is set, whatever its value.
+    /// The entry is true when the variable is set, whatever its value.
     successwhenvarset: bool,
     /// What the value is read as.
     fieldtype: Reading,
@@ -27,7 +27,7 @@ pub struct SimpleEvaluation {
     bounds: Bounds,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Subject {
     #[default]
@@ -35,7 +35,7 @@ enum Subject {
     Variable,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Reading {
     #[default]
@@ -45,7 +45,7 @@ enum Reading {
     Boolean,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum TextTest {
     #[default]
@@ -64,7 +64,7 @@ enum TextTest {
     NotInList,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Wanted {
     #[default]
@@ -73,7 +73,11 @@ enum Wanted {
 }
 
 impl Declared for SimpleEvaluation {
-    const ABOUT: About = About::new("SIMPLE_EVAL", "Simple evaluation", "检验字段的值");
+    const ABOUT: About = About::new("SIMPLE_EVAL", Category::Conditions);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for SimpleEvaluation {

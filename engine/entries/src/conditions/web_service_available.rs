@@ -12,7 +12,11 @@ pub struct WebServiceAvailable {
 }
 
 impl Declared for WebServiceAvailable {
-    const ABOUT: About = About::new("WEBSERVICE_AVAILABLE", "Check webservice availability", "检查Web服务是否可用");
+    const ABOUT: About = About::new("WEBSERVICE_AVAILABLE", Category::Conditions);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for WebServiceAvailable {

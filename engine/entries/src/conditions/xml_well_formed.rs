@@ -5,7 +5,7 @@ use samovar_runtime::prelude::*;
 
 use crate::{
     files::remote_copy,
-    shared::{self, SuccessRule},
+    shared::{self, AtLimit, SuccessRule},
 };
 
 /// Checks that files are well-formed XML. Each that is not is an error.
@@ -33,7 +33,7 @@ struct Line {
     wildcard: String,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 enum Added {
     #[default]
     #[serde(rename = "all_filenames")]
@@ -45,14 +45,19 @@ enum Added {
 }
 
 impl Declared for XmlWellFormed {
-    const ABOUT: About = About::new("XML_WELL_FORMED", "Check if XML file is well formed", "检查XML文件格式");
+    const ABOUT: About = About::new("XML_WELL_FORMED", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Code);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for XmlWellFormed {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
         let own = self.lines.iter().map(|line| [&line.source_filefolder, &line.wildcard]);
         let lines = shared::lines(cx, self.arg_from_previous.then_some(outcome), own)?;
-        self.success.apply_below_limit(cx, outcome, |tally| {
+        self.success.apply(cx, outcome, AtLimit::Fails, |tally| {
             tally.each(lines.iter().filter(|[name, _]| !name.is_empty()), |tally, [name, wildcard]| {
                 let files =
                     remote_copy::files(&cx.locate_input(name)?, &Wildcard::new(wildcard)?, self.include_subfolders)?;

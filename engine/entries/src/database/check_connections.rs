@@ -16,14 +16,15 @@ pub struct CheckConnections {
 #[serde(default)]
 struct Checked {
     /// The connection.
+    #[schemars(extend("control" = Control::Connection))]
     name: String,
     /// How long to keep it open. It may hold variables.
     waitfor: String,
-    /// The unit of that time.
+    /// The unit of the time that the connection is kept open.
     waittime: Unit,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Unit {
     #[default]
@@ -34,7 +35,12 @@ enum Unit {
 }
 
 impl Declared for CheckConnections {
-    const ABOUT: About = About::new("CHECK_DB_CONNECTIONS", "Check DB connections", "检查数据库连接");
+    const ABOUT: About = About::new("CHECK_DB_CONNECTIONS", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 
     fn connections(&self) -> Vec<&str> {
         self.connections.iter().map(|checked| checked.name.as_str()).collect()

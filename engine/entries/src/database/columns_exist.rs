@@ -6,10 +6,13 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct ColumnsExist {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// The table's schema. It may hold variables.
+    #[schemars(extend("control" = Control::Schema))]
     schemaname: String,
     /// The table. It may hold variables.
+    #[schemars(extend("control" = Control::Table))]
     tablename: String,
     /// The columns. They may hold variables.
     #[serde(rename = "fields/field/name")]
@@ -17,7 +20,18 @@ pub struct ColumnsExist {
 }
 
 impl Declared for ColumnsExist {
-    const ABOUT: About = About::new("COLUMNS_EXIST", "Columns exist in a table", "检查列是否存在");
+    const ABOUT: About = About::new("COLUMNS_EXIST", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let table = Dataset::table(&self.connection, &self.schemaname, &self.tablename);
+        flow.reads(&table);
+        flow.uses_columns(&table, &self.columns);
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.connection]

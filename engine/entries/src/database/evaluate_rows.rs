@@ -12,7 +12,16 @@ pub struct EvaluateRows {
 }
 
 impl Declared for EvaluateRows {
-    const ABOUT: About = About::new("EVAL_TABLE_CONTENT", "Evaluate rows number in a table", "计算表中的记录数");
+    const ABOUT: About = About::new("EVAL_TABLE_CONTENT", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.test.trace(flow);
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.test.connection]

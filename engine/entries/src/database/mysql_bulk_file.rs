@@ -11,12 +11,16 @@ use crate::shared;
 #[serde(default)]
 pub struct MysqlBulkFile {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// The table's schema.
+    #[schemars(extend("control" = Control::Schema))]
     schemaname: String,
     /// The table.
+    #[schemars(extend("control" = Control::Table))]
     tablename: String,
     /// The file, as the server names it.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// The columns, with commas between them; by default all.
     listcolumn: String,
@@ -29,19 +33,59 @@ pub struct MysqlBulkFile {
     /// What ends a line; by default a line feed.
     lineterminated: String,
     /// The most rows to write; 0 for all.
+    #[schemars(extend("start" = "0"))]
     limitlines: String,
     /// The query goes before the statements that wait to change the table.
     highpriority: bool,
     /// 0 writes lines, and 1 writes the bytes of one row with nothing between them.
-    outdumpvalue: i32,
+    outdumpvalue: Output,
     /// When this machine sees the file already: 0 adds the time to the new one's name, 1 does nothing, and 2 fails.
-    iffileexists: i32,
+    #[schemars(extend("start" = "2"))]
+    iffileexists: IfExists,
     /// The file is added to the result.
     addfiletoresult: bool,
 }
 
+/// What the file holds.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Output {
+    #[default]
+    #[serde(rename = "0")]
+    Lines,
+    #[serde(rename = "1", other)]
+    Bytes,
+}
+
+/// What happens when the file is there already.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum IfExists {
+    #[default]
+    #[serde(rename = "0")]
+    AddTime,
+    #[serde(rename = "1")]
+    Skip,
+    #[serde(rename = "2", other)]
+    Fail,
+}
+
 impl Declared for MysqlBulkFile {
-    const ABOUT: About = About::new("MYSQL_BULK_FILE", "Bulk load from MySQL into file", "从 MySQL 批量导出到文件");
+    const ABOUT: About = About::new("MYSQL_BULK_FILE", Category::BulkLoading);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        // The file is on the server's machine.
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let table = Dataset::table(&self.connection, &self.schemaname, &self.tablename);
+        if self.listcolumn.is_empty() {
+            flow.reads_all(&table);
+        } else {
+            flow.reads_columns(&table, self.listcolumn.split(',').map(str::trim));
+        }
+        flow.writes_all(&Dataset::file(&self.filename));
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.connection]
@@ -70,12 +114,12 @@ impl MysqlBulkFile {
         }
         match self.iffileexists {
             _ if !cx.path(&name).is_ok_and(|file| file.exists()) => Ok(Some(name)),
-            0 => {
+            IfExists::AddTime => {
                 let stamp = cx.time_text("'_'yyyyMMddHHmmssSSS", Timestamp::now())?;
                 Ok(Some(shared::stamped(&name, &stamp, Path::new(&name).extension().is_some())))
             }
-            1 => Ok(None),
-            _ => Err(Error::new(format_args!("{name} is there already"))),
+            IfExists::Skip => Ok(None),
+            IfExists::Fail => Err(Error::new(format_args!("{name} is there already"))),
         }
     }
 
@@ -84,7 +128,7 @@ impl MysqlBulkFile {
         let listed = columns(&cx.resolve(&self.listcolumn));
         let listed = if listed.is_empty() { "*" } else { &listed };
         let file = file_literal(file);
-        let destination = if self.outdumpvalue == 0 {
+        let destination = if self.outdumpvalue == Output::Lines {
             let enclosing = if self.optionenclosed { "OPTIONALLY ENCLOSED BY" } else { "ENCLOSED BY" };
             let fields = clause("FIELDS", &[("TERMINATED BY", &self.separator), (enclosing, &self.enclosed)], cx);
             let lines = clause("LINES", &[("TERMINATED BY", &self.lineterminated)], cx);

@@ -17,14 +17,19 @@ const HARMLESS: [i64; 3] = [1287, 1364, 1592];
 #[serde(default)]
 pub struct MysqlBulkLoad {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// The table's schema.
+    #[schemars(extend("control" = Control::Schema))]
     schemaname: String,
     /// The table.
+    #[schemars(extend("control" = Control::Table))]
     tablename: String,
     /// The file, in the character set of the database.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// The file is on this machine, and not on the server's.
+    #[schemars(extend("start" = "Y"))]
     localinfile: bool,
     /// The columns that the fields go to, with commas between them; by default all.
     listattribut: String,
@@ -41,15 +46,43 @@ pub struct MysqlBulkLoad {
     /// How many lines to skip at the start.
     ignorelines: String,
     /// A row replaces the one with the same key. Otherwise it is skipped.
+    #[schemars(extend("start" = "Y"))]
     replacedata: bool,
     /// 0 loads at once, 1 waits until nobody reads the table, and 2 lets others read meanwhile.
-    prorityvalue: i32,
+    prorityvalue: Priority,
     /// The file is added to the result.
     addfiletoresult: bool,
 }
 
+/// How the load shares its table with readers.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Priority {
+    #[serde(rename = "1")]
+    Low,
+    #[serde(rename = "2")]
+    Concurrent,
+    #[default]
+    #[serde(rename = "0", other)]
+    Normal,
+}
+
 impl Declared for MysqlBulkLoad {
-    const ABOUT: About = About::new("MYSQL_BULK_LOAD", "Bulk load into MySQL", "MySQL 批量加载");
+    const ABOUT: About = About::new("MYSQL_BULK_LOAD", Category::BulkLoading);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::database(&self.connection, &self.schemaname)]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let file = Dataset::file(&self.filename);
+        if self.listattribut.is_empty() {
+            flow.reads_all(&file);
+        } else {
+            flow.reads_columns(&file, self.listattribut.split(',').map(str::trim));
+        }
+        flow.writes_all(&Dataset::table(&self.connection, &self.schemaname, &self.tablename));
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.connection]
@@ -97,9 +130,9 @@ fn judge_warnings(warnings: &Batch, table: &str, cx: &EntryContext) -> Result<()
 impl MysqlBulkLoad {
     fn statement(&self, table: &str, file: &Path, cx: &EntryContext) -> Result<String> {
         let priority = match self.prorityvalue {
-            1 => "LOW_PRIORITY",
-            2 => "CONCURRENT",
-            _ => "",
+            Priority::Low => "LOW_PRIORITY",
+            Priority::Concurrent => "CONCURRENT",
+            Priority::Normal => "",
         };
         let local = if self.localinfile { "LOCAL" } else { "" };
         let file = file_literal(&file.to_string_lossy());

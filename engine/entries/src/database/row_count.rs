@@ -7,14 +7,18 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct RowCount {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     pub connection: String,
     /// The table's schema. It may hold variables.
+    #[schemars(extend("control" = Control::Schema))]
     schemaname: String,
     /// The table. It may hold variables.
+    #[schemars(extend("control" = Control::Table))]
     tablename: String,
     /// Counts the rows that a query gives, instead of the table's.
     is_custom_sql: bool,
-    /// That query.
+    /// The query whose rows are counted.
+    #[schemars(extend("control" = Control::Sql, "needs" = "is_custom_sql"))]
     custom_sql: String,
     /// Replaces variables in the query.
     is_usevars: bool,
@@ -23,13 +27,15 @@ pub struct RowCount {
     /// Adds the query's rows to the result rows.
     add_rows_result: bool,
     /// How the count must compare with the limit.
+    #[schemars(extend("group" = Group::Faults))]
     success_condition: Test,
     /// The limit. It may hold variables.
     #[serde(rename = "limit", alias = "rows_count_value")]
+    #[schemars(extend("start" = "0"))]
     limit: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Test {
     #[default]
     #[serde(rename = "rows_count_equal")]
@@ -97,7 +103,8 @@ impl RowCount {
 
     fn query(&self, cx: &EntryContext, database: &Database) -> Result<(i64, Vec<Batch>)> {
         let sql = if self.is_usevars { cx.resolve(&self.custom_sql) } else { self.custom_sql.clone() };
-        let (mut count, mut kept) = (0, Vec::new());
+        let mut count = 0;
+        let mut kept = Vec::new();
         database.query(&sql, &values::row([]), 0, cx.memory(), &mut |rows| {
             count += rows.len() as i64;
             if self.add_rows_result && !rows.is_empty() {
@@ -106,5 +113,13 @@ impl RowCount {
             Ok(())
         })?;
         Ok((count, kept))
+    }
+
+    pub fn trace(&self, flow: &mut Dataflow) {
+        if self.is_custom_sql {
+            flow.runs_sql(&self.connection, &self.custom_sql, &[]);
+        } else {
+            flow.reads(&Dataset::table(&self.connection, &self.schemaname, &self.tablename));
+        }
     }
 }

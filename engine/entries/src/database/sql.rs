@@ -1,17 +1,20 @@
 use samovar_databases::{Database, read_script};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Runs an SQL script. Each statement commits by itself, and the first that fails ends the entry.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Sql {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// The statements, with semicolons between them.
+    #[schemars(extend("control" = Control::Sql))]
     sql: String,
     /// Reads the script from a file instead.
     sqlfromfile: bool,
-    /// That file. It may hold variables.
+    /// The file with the script. It may hold variables.
+    #[schemars(extend("control" = Control::File, "needs" = "sqlfromfile"))]
     sqlfilename: String,
     /// Replaces variables in the script.
     #[serde(rename = "useVariableSubstitution")]
@@ -22,7 +25,21 @@ pub struct Sql {
 }
 
 impl Declared for Sql {
-    const ABOUT: About = About::new("SQL", "SQL", "SQL");
+    const ABOUT: About = About::new("SQL", Category::Scripting).role(Role::RunSql);
+    const FORM: Form = Form::new().icon(Icon::Database).pages(&[Page::new(
+        "sql",
+        &["connection", "sql", "useVariableSubstitution", "sendOneStatement", "sqlfromfile", "sqlfilename"],
+    )]);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::database(&self.connection, "")]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if !self.sqlfromfile {
+            flow.runs_sql(&self.connection, &self.sql, &[]);
+        }
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.connection]

@@ -8,6 +8,7 @@ use crate::shared;
 #[serde(default)]
 pub struct TruncateTables {
     /// The database connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// Takes the tables from the result rows: the first field is the table, and the second its schema.
     arg_from_previous: bool,
@@ -21,12 +22,29 @@ pub struct TruncateTables {
 struct Named {
     /// The table. It may hold variables.
     name: String,
-    /// Its schema. It may hold variables.
+    /// The table's schema. It may hold variables.
     schemaname: String,
 }
 
 impl Declared for TruncateTables {
-    const ABOUT: About = About::new("TRUNCATE_TABLES", "Truncate tables", "清空表");
+    const ABOUT: About = About::new("TRUNCATE_TABLES", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Database);
+
+    fn effects(&self) -> Vec<Effect> {
+        if self.arg_from_previous {
+            return vec![Effect::Other];
+        }
+        let schemas = self.tables.iter().map(|table| table.schemaname.as_str()).chain([""]);
+        schemas.map(|schema| Effect::database(&self.connection, schema)).collect()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for table in &self.tables {
+            flow.writes(
+                &Dataset::table(&self.connection, &table.schemaname, &table.name).unless(self.arg_from_previous),
+            );
+        }
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.connection]

@@ -12,15 +12,26 @@ pub struct WaitForSql {
     #[serde(rename = ".")]
     test: RowCount,
     /// The most seconds to wait; 0 waits for ever. It may hold variables.
+    #[schemars(extend("start" = "0"))]
     maximum_timeout: String,
     /// The seconds between two checks; by default 60. It may hold variables.
+    #[schemars(extend("start" = "60"))]
     check_cycle_time: String,
     /// Is true when the time is up. Otherwise that is an error, and so is a last check that fails.
     success_on_timeout: bool,
 }
 
 impl Declared for WaitForSql {
-    const ABOUT: About = About::new("WAIT_FOR_SQL", "Wait for SQL", "等待SQL");
+    const ABOUT: About = About::new("WAIT_FOR_SQL", Category::Conditions);
+    const FORM: Form = Form::new().icon(Icon::Clock).spellings(&[("limit", "rows_count_value")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.test.trace(flow);
+    }
 
     fn connections(&self) -> Vec<&str> {
         vec![&self.test.connection]
@@ -33,9 +44,10 @@ impl Entry for WaitForSql {
         self.test.check(cx)?;
         let seconds =
             |text| cx.resolve(text).trim().parse().ok().filter(|seconds| *seconds > 0).map(Duration::from_secs);
-        let (timeout, cycle) =
-            (seconds(&self.maximum_timeout), seconds(&self.check_cycle_time).unwrap_or(Duration::from_secs(60)));
-        let (since, mut first) = (Instant::now(), Some(Database::connect(cx, &self.test.connection)?));
+        let timeout = seconds(&self.maximum_timeout);
+        let cycle = seconds(&self.check_cycle_time).unwrap_or(Duration::from_secs(60));
+        let since = Instant::now();
+        let mut first = Some(Database::connect(cx, &self.test.connection)?);
         loop {
             // Each check connects anew, so that the wait outlasts a restart of the server or a table that is not there yet.
             let database = first.take().map_or_else(|| Database::connect(cx, &self.test.connection), Ok);

@@ -18,7 +18,12 @@ pub struct AddResultFiles {
 }
 
 impl Declared for AddResultFiles {
-    const ABOUT: About = About::new("ADD_RESULT_FILENAMES", "Add filenames to result", "添加文件到结果文件中");
+    const ABOUT: About = About::new("ADD_RESULT_FILENAMES", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for AddResultFiles {
@@ -31,7 +36,9 @@ impl Entry for AddResultFiles {
         };
         let lines = Selection::lines(cx, self.arg_from_previous.then_some(outcome), &self.files)?;
         let found: Vec<_> = lines.iter().map(files).collect();
-        found.iter().flatten().flatten().for_each(|file| shared::add_result_file(cx, outcome, file.clone()));
+        for file in found.iter().flatten().flatten() {
+            shared::add_result_file(cx, outcome, file.clone());
+        }
         found.into_iter().try_for_each(|files| files.map(drop)).map(|()| true)
     }
 }

@@ -13,25 +13,31 @@ use crate::shared;
 #[serde(default)]
 pub struct CompareFiles {
     /// One file.
+    #[schemars(extend("control" = Control::File))]
     filename1: String,
-    /// The other.
+    /// The file to compare with.
+    #[schemars(extend("control" = Control::File))]
     filename2: String,
-    /// Both are added to the result files.
+    /// Both files are added to the result files.
     add_filename_result: bool,
 }
 
 impl Declared for CompareFiles {
-    const ABOUT: About = About::new("FILE_COMPARE", "File compare", "比较文件");
+    const ABOUT: About = About::new("FILE_COMPARE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for CompareFiles {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
         let paths = [shared::input_path(cx, &self.filename1)?, shared::input_path(cx, &self.filename2)?];
         let are_equal = have_same_bytes(&paths[0], &paths[1])?;
-        paths
-            .into_iter()
-            .filter(|_| self.add_filename_result)
-            .for_each(|path| shared::add_result_file(cx, outcome, path));
+        for path in paths.into_iter().filter(|_| self.add_filename_result) {
+            shared::add_result_file(cx, outcome, path);
+        }
         Ok(are_equal)
     }
 }
@@ -45,7 +51,8 @@ pub(super) fn have_same_bytes(one: &Path, other: &Path) -> Result<bool> {
 
 fn compare(mut one: impl BufRead, mut other: impl BufRead) -> io::Result<bool> {
     loop {
-        let (left, right) = (one.fill_buf()?, other.fill_buf()?);
+        let left = one.fill_buf()?;
+        let right = other.fill_buf()?;
         let common = left.len().min(right.len());
         if common == 0 || left[..common] != right[..common] {
             return Ok(left == right);

@@ -11,8 +11,10 @@ use crate::shared;
 #[serde(default)]
 pub struct CompareFolders {
     /// One folder.
+    #[schemars(extend("control" = Control::File))]
     filename1: String,
-    /// The other.
+    /// The folder to compare with.
+    #[schemars(extend("control" = Control::File))]
     filename2: String,
     /// What subfolders hold counts too.
     include_subfolders: bool,
@@ -26,7 +28,7 @@ pub struct CompareFolders {
     wildcard: String,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Compared {
     #[default]
@@ -37,12 +39,18 @@ enum Compared {
 }
 
 impl Declared for CompareFolders {
-    const ABOUT: About = About::new("FOLDERS_COMPARE", "Compare folders", "比较目录");
+    const ABOUT: About = About::new("FOLDERS_COMPARE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::Folder);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for CompareFolders {
     fn run(&self, cx: &EntryContext, _: &mut Outcome) -> Result<bool> {
-        let (one, other) = (shared::input_path(cx, &self.filename1)?, shared::input_path(cx, &self.filename2)?);
+        let one = shared::input_path(cx, &self.filename1)?;
+        let other = shared::input_path(cx, &self.filename2)?;
         if let Some(missing) = [&one, &other].into_iter().find(|path| !path.exists()) {
             return Err(Error::new(format_args!("{} is not there", missing.display())));
         }

@@ -7,7 +7,7 @@ use std::{
 use samovar_operators::folders::{Wildcard, replace_file};
 use samovar_runtime::prelude::*;
 
-use crate::shared::{self, SuccessRule, Tally};
+use crate::shared::{self, AtLimit, SuccessRule, Tally};
 
 /// Changes the line ends of files, in place.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -37,7 +37,7 @@ struct Line {
     direction: String,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Added {
     #[default]
@@ -48,15 +48,19 @@ enum Added {
 }
 
 impl Declared for ConvertLineEnds {
-    const ABOUT: About =
-        About::new("DOS_UNIX_CONVERTER", "Convert file between Windows and Unix", "DOS 和 UNIX 之间的文本转换");
+    const ABOUT: About = About::new("DOS_UNIX_CONVERTER", Category::FileManagement);
+    const FORM: Form = Form::new().start(&[("nr_errors_less_than", "10")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for ConvertLineEnds {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
         let own = self.lines.iter().map(|line| [&line.source_filefolder, &line.wildcard, &line.direction]);
         let lines = shared::lines(cx, self.arg_from_previous.then_some(outcome), own)?;
-        self.rule.apply_below_limit(cx, outcome, |tally| {
+        self.rule.apply(cx, outcome, AtLimit::Fails, |tally| {
             tally.each(&lines, |tally, [name, wildcard, direction]| {
                 let files = Wildcard::new(wildcard)?.files(&shared::given_path(cx, name)?, self.include_subfolders)?;
                 tally.each(&files, |tally, file| self.record(file, convert(file, direction), tally))

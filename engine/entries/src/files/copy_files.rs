@@ -17,9 +17,14 @@ pub struct CopyFiles {
 }
 
 impl Declared for CopyFiles {
-    const ABOUT: About = About::new("COPY_FILES", "Copy files", "复制文件");
+    const ABOUT: About = About::new("COPY_FILES", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] =
         &["fields/field/source_configuration_name", "fields/field/destination_configuration_name"];
+
+    fn effects(&self) -> Vec<Effect> {
+        self.transfer.effects(self.remove_source_files)
+    }
 }
 
 impl Entry for CopyFiles {
@@ -52,7 +57,9 @@ impl CopyFiles {
             return self.copy_remote(cx, files, outcome);
         }
         let plan = self.transfer.plan(cx, line, false)?;
-        plan.folders.iter().try_for_each(|(_, folder)| folders::make_folder(folder))?;
+        for (_, folder) in plan.folders.iter() {
+            folders::make_folder(folder)?;
+        }
         for (source, target) in plan.files.into_iter().filter(|(_, target)| self.overwrite_files || !target.exists()) {
             cx.stop().check()?;
             if target.exists() && source.canonicalize().ok() == target.canonicalize().ok() {

@@ -8,15 +8,25 @@ use crate::shared;
 #[serde(default)]
 pub struct CreateFile {
     /// The file.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
-    /// It is false when the file is there already.
+    /// The entry is false when the file is there already.
     fail_if_file_exists: bool,
     /// The file is added to the result files.
     add_filename_result: bool,
 }
 
 impl Declared for CreateFile {
-    const ABOUT: About = About::new("CREATE_FILE", "Create file", "创建文件");
+    const ABOUT: About = About::new("CREATE_FILE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.filename)]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes(&Dataset::file(&self.filename));
+    }
 }
 
 impl Entry for CreateFile {

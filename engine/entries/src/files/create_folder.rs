@@ -8,13 +8,18 @@ use crate::shared;
 pub struct CreateFolder {
     /// The folder.
     foldername: String,
-    /// It is false when the folder is there already.
+    /// The entry is false when the folder is there already.
     #[serde(rename = "fail_of_folder_exists")]
     fails_if_there: bool,
 }
 
 impl Declared for CreateFolder {
-    const ABOUT: About = About::new("CREATE_FOLDER", "Create a folder", "创建一个目录");
+    const ABOUT: About = About::new("CREATE_FOLDER", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::Folder);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Folder(self.foldername.clone())]
+    }
 }
 
 impl Entry for CreateFolder {

@@ -10,13 +10,19 @@ use crate::shared;
 #[serde(default)]
 pub struct DeleteFile {
     /// The file.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
-    /// It is false when the file is not there.
+    /// The entry is false when the file is not there.
     fail_if_file_not_exists: bool,
 }
 
 impl Declared for DeleteFile {
-    const ABOUT: About = About::new("DELETE_FILE", "Delete file", "删除一个文件");
+    const ABOUT: About = About::new("DELETE_FILE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.filename)]
+    }
 }
 
 impl Entry for DeleteFile {

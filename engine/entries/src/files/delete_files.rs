@@ -17,7 +17,15 @@ pub struct DeleteFiles {
 }
 
 impl Declared for DeleteFiles {
-    const ABOUT: About = About::new("DELETE_FILES", "Delete files", "删除多个文件");
+    const ABOUT: About = About::new("DELETE_FILES", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        if self.arg_from_previous {
+            return vec![Effect::Other];
+        }
+        Effect::folders(self.files.iter().map(|file| &file.name))
+    }
 }
 
 impl Entry for DeleteFiles {
@@ -29,13 +37,17 @@ impl Entry for DeleteFiles {
                 let found = place
                     .facts()
                     .map(|_| remote_copy::files(&place, &Wildcard::new(wildcard)?, self.include_subfolders));
-                found.transpose()?.iter().flatten().try_for_each(|(file, _)| file.delete_file())?;
+                for (file, _) in found.transpose()?.iter().flatten() {
+                    file.delete_file()?;
+                }
                 continue;
             }
             let path = cx.path(name)?;
             if path.exists() {
                 let files = Wildcard::new(wildcard)?.files(&path, self.include_subfolders)?;
-                files.iter().try_for_each(|file| cx.stop().check().and_then(|()| delete_file(file)))?;
+                for file in files.iter() {
+                    cx.stop().check().and_then(|()| delete_file(file))?;
+                }
             }
         }
         Ok(true)

@@ -7,6 +7,24 @@ use samovar_runtime::prelude::*;
 
 use crate::shared;
 
+/// What the options say becomes of the files.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum Afterwards {
+    #[serde(rename = "1")]
+    Delete,
+    #[serde(rename = "2")]
+    Move,
+    #[default]
+    #[serde(rename = "0", other)]
+    Keep,
+}
+
+impl Afterwards {
+    pub fn effects(self, source: &str, move_folder: &str) -> Vec<Effect> {
+        if self == Self::Keep { Vec::new() } else { Effect::folders([source, move_folder]) }
+    }
+}
+
 pub enum Disposal {
     Keep,
     Delete,
@@ -14,16 +32,16 @@ pub enum Disposal {
 }
 
 impl Disposal {
-    /// From Kettle's number for it: 0 keep, 1 delete, 2 move to `folder`.
-    pub fn new(cx: &EntryContext, choice: u8, folder: &str, makes_folder: bool) -> Result<Self> {
+    /// `folder` is where files are moved to.
+    pub fn new(cx: &EntryContext, choice: Afterwards, folder: &str, makes_folder: bool) -> Result<Self> {
         Ok(match choice {
-            1 => Self::Delete,
-            2 => {
+            Afterwards::Delete => Self::Delete,
+            Afterwards::Move => {
                 let folder = shared::path(cx, folder)?;
                 folders::require_folder(&folder, makes_folder)?;
                 Self::MoveTo(folder)
             }
-            _ => Self::Keep,
+            Afterwards::Keep => Self::Keep,
         })
     }
 

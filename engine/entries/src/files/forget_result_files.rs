@@ -11,13 +11,20 @@ pub struct ForgetResultFiles {
 }
 
 impl Declared for ForgetResultFiles {
-    const ABOUT: About = About::new("DELETE_RESULT_FILENAMES", "Delete filenames from result", "从结果文件中删除文件");
+    const ABOUT: About = About::new("DELETE_RESULT_FILENAMES", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] = &["foldername"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for ForgetResultFiles {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
-        self.selection.files(cx, outcome)?.iter().for_each(|file| _ = outcome.files.remove(file));
+        for file in self.selection.files(cx, outcome)?.iter() {
+            _ = outcome.files.remove(file);
+        }
         Ok(true)
     }
 }

@@ -4,7 +4,7 @@ use samovar_operators::folders;
 use samovar_runtime::{prelude::*, values::jiff::Timestamp};
 
 use super::transfer::Transfer;
-use crate::shared::{self, Stamp, SuccessRule, Tally, stamped_path};
+use crate::shared::{self, AtLimit, Stamp, SuccessRule, Tally, stamped_path};
 
 /// Moves or renames files.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -19,6 +19,7 @@ pub struct MoveFiles {
     stamp: Stamp,
     /// The date goes before the extension, and not after it.
     #[serde(rename = "AddDateBeforeExtension")]
+    #[schemars(extend("group" = Group::FileName))]
     before_extension: bool,
     /// What happens when the destination is there already. `delete_file` deletes the source, and `move_file` moves it
     /// to the spare folder.
@@ -26,19 +27,24 @@ pub struct MoveFiles {
     /// The spare folder.
     #[serde(rename = "destinationFolder")]
     spare_folder: String,
-    /// It is made if it is missing.
+    /// The spare folder is made if it is missing.
     create_move_to_folder: bool,
     /// Adds the date to a name in the spare folder.
+    #[schemars(extend("group" = Group::FileName))]
     add_moved_date: bool,
     /// Adds the time to it.
+    #[schemars(extend("group" = Group::FileName))]
     add_moved_time: bool,
-    /// Adds the time in the next format instead.
+    /// Adds the time, in a format of your own, to a name in the spare folder.
     #[serde(rename = "SpecifyMoveFormat")]
+    #[schemars(extend("group" = Group::FileName))]
     has_moved_format: bool,
     /// A Java date pattern.
+    #[schemars(extend("control" = Control::Mask, "group" = Group::FileName))]
     moved_date_time_format: String,
-    /// It goes before the extension, and not after it.
+    /// In the spare folder, the date goes before the extension, and not after it.
     #[serde(rename = "AddMovedDateBeforeExtension")]
+    #[schemars(extend("group" = Group::FileName))]
     moved_before_extension: bool,
     /// What happens when the name is taken in the spare folder too.
     ifmovedfileexists: Clash,
@@ -48,7 +54,7 @@ pub struct MoveFiles {
     rule: SuccessRule,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Clash {
     #[default]
@@ -61,7 +67,17 @@ enum Clash {
 }
 
 impl Declared for MoveFiles {
-    const ABOUT: About = About::new("MOVE_FILES", "Move files", "移动文件");
+    const ABOUT: About = About::new("MOVE_FILES", Category::FileManagement);
+    const FORM: Form = Form::new()
+        .icon(Icon::File)
+        .start(&[("nr_errors_less_than", "10")])
+        .spellings(&[("copy_empty_folders", "move_empty_folders")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        let mut effects = self.transfer.effects(true);
+        effects.extend(Effect::folders([&self.spare_folder]));
+        effects
+    }
 }
 
 impl Entry for MoveFiles {
@@ -70,7 +86,9 @@ impl Entry for MoveFiles {
             folders::require_folder(&shared::path(cx, &self.spare_folder)?, self.create_move_to_folder)?;
         }
         let lines = self.transfer.lines(cx, outcome)?;
-        self.rule.apply(cx, outcome, |tally| tally.each(&lines, |tally, line| self.move_line(cx, line, tally)))
+        self.rule.apply(cx, outcome, AtLimit::Succeeds, |tally| {
+            tally.each(&lines, |tally, line| self.move_line(cx, line, tally))
+        })
     }
 }
 
@@ -126,7 +144,9 @@ impl MoveFiles {
     }
 
     fn spare_place(&self, cx: &EntryContext, target: &Path) -> Result<PathBuf> {
-        let (add_date, add_time, has_format) = (self.add_moved_date, self.add_moved_time, self.has_moved_format);
+        let add_date = self.add_moved_date;
+        let add_time = self.add_moved_time;
+        let has_format = self.has_moved_format;
         let stamp = Stamp { add_date, add_time, has_format, format: self.moved_date_time_format.clone() };
         let place = shared::namesake(&shared::path(cx, &self.spare_folder)?, target);
         Ok(stamped_path(&place, &stamp.text(cx, Timestamp::now())?, self.moved_before_extension))

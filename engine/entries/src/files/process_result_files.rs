@@ -4,7 +4,7 @@ use samovar_operators::folders;
 use samovar_runtime::{prelude::*, values::jiff::Timestamp};
 
 use super::result_selection::ResultSelection;
-use crate::shared::{self, Stamp, SuccessRule, Tally, stamped_path};
+use crate::shared::{self, AtLimit, Stamp, SuccessRule, Tally, stamped_path};
 
 /// Copies, moves or deletes the result files.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub struct ProcessResultFiles {
     selection: ResultSelection,
     /// Where they go.
     destination_folder: String,
-    /// It is made if it is missing.
+    /// The target folder is made if it is missing.
     #[serde(rename = "CreateDestinationFolder")]
     makes_folder: bool,
     /// A file that is there already is replaced, and not skipped.
@@ -32,12 +32,13 @@ pub struct ProcessResultFiles {
     stamp: Stamp,
     /// The date goes before the extension, and not after it.
     #[serde(rename = "AddDateBeforeExtension")]
+    #[schemars(extend("group" = Group::FileName))]
     before_extension: bool,
     #[serde(rename = "././.")]
     rule: SuccessRule,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Action {
     #[default]
@@ -47,16 +48,23 @@ enum Action {
 }
 
 impl Declared for ProcessResultFiles {
-    const ABOUT: About = About::new("COPY_MOVE_RESULT_FILENAMES", "Process result filenames", "复制/移动结果文件");
+    const ABOUT: About = About::new("COPY_MOVE_RESULT_FILENAMES", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File).start(&[("nr_errors_less_than", "10")]);
     const NO_EFFECT: &[&str] = &["foldername"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for ProcessResultFiles {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
         let folder = (self.action != Action::Delete).then(|| shared::path(cx, &self.destination_folder)).transpose()?;
-        folder.iter().try_for_each(|folder| folders::require_folder(folder, self.makes_folder))?;
+        for folder in folder.iter() {
+            folders::require_folder(folder, self.makes_folder)?;
+        }
         let files = self.selection.files(cx, outcome)?;
-        self.rule.apply(cx, outcome, |tally| {
+        self.rule.apply(cx, outcome, AtLimit::Succeeds, |tally| {
             tally.each(&files, |tally, file| {
                 match &folder {
                     Some(folder) => self.transfer(cx, file, folder, tally)?,

@@ -11,11 +11,11 @@ use crate::shared;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ResultSelection {
-    /// Only those that the next two options choose, and not all.
+    /// Only the result files that the wildcards choose, and not all.
     specify_wildcard: bool,
     /// A regular expression that a file's whole name must match.
     wildcard: String,
-    /// One that it must not match.
+    /// A regular expression that a file's whole name must not match.
     wildcardexclude: String,
 }
 

@@ -64,7 +64,8 @@ impl Transfer {
         cx: &EntryContext,
         [source, destination, wildcard]: &[String; 3],
     ) -> Result<Option<Vec<(Location, Location)>>> {
-        let (source, destination) = (cx.locate(without_marker(source))?, cx.locate(without_marker(destination))?);
+        let source = cx.locate(without_marker(source))?;
+        let destination = cx.locate(without_marker(destination))?;
         if source.remote().is_none() && destination.remote().is_none() {
             return Ok(None);
         }
@@ -86,7 +87,8 @@ impl Transfer {
     }
 
     pub fn plan(&self, cx: &EntryContext, [source, destination, wildcard]: &[String; 3], flat: bool) -> Result<Plan> {
-        let (source, destination) = (cx.path(without_marker(source))?, cx.path(without_marker(destination))?);
+        let source = cx.path(without_marker(source))?;
+        let destination = cx.path(without_marker(destination))?;
         let files = Wildcard::new(wildcard)?.files(&source, self.include_subfolders)?;
         let folder = if self.destination_is_a_file { folders::parent(&destination) } else { &destination };
         folders::require_folder(folder, self.create_destination_folder)?;
@@ -109,6 +111,14 @@ impl Transfer {
             files: files.into_iter().map(pair).collect(),
             folders: all.into_iter().filter(|path| path.is_dir()).map(pair).collect(),
         })
+    }
+
+    pub fn effects(&self, removes_sources: bool) -> Vec<Effect> {
+        if self.arg_from_previous {
+            return vec![Effect::Other];
+        }
+        let sources = self.lines.iter().filter(|_| removes_sources).map(|line| &line.source_filefolder);
+        Effect::folders(sources.chain(self.lines.iter().map(|line| &line.destination_filefolder)))
     }
 }
 

@@ -19,14 +19,15 @@ use samovar_runtime::{
 };
 use zip::{ZipArchive, read::ZipFile};
 
-use super::disposal::Disposal;
-use crate::shared::{self, Stamp, SuccessRule, Tally, stamped};
+use super::disposal::{Afterwards, Disposal};
+use crate::shared::{self, AtLimit, Stamp, SuccessRule, Tally, stamped};
 
 /// Unpacks zip archives. Nothing is written outside the target folder.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct UnzipFiles {
     /// An archive, or a folder of them.
+    #[schemars(extend("control" = Control::File))]
     zipfilename: String,
     /// For a folder, a regular expression that an archive's whole name must match.
     #[serde(rename = "wildcardSource")]
@@ -35,13 +36,13 @@ pub struct UnzipFiles {
     isfromprevious: bool,
     /// The folder to unpack into.
     targetdirectory: String,
-    /// It is made if it is missing.
+    /// The target folder is made if it is missing.
     createfolder: bool,
     /// Each archive gets a subfolder with its name.
     rootzip: bool,
     /// A regular expression that an entry's name, or its whole address, must match.
     wildcard: String,
-    /// One that it must not match.
+    /// A regular expression that an entry's name, or its whole address, must not match.
     wildcardexclude: String,
     #[serde(rename = ".")]
     stamp: Stamp,
@@ -54,10 +55,10 @@ pub struct UnzipFiles {
     /// What happens when a file is there already. The last six compare the entry's size with the file's.
     iffileexists: Clash,
     /// What becomes of an archive that was unpacked with no error: 0 nothing, 1 deleted, 2 moved.
-    afterunzip: u8,
+    afterunzip: Afterwards,
     /// Where it is moved.
     movetodirectory: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     create_move_to_directory: bool,
     /// The unpacked files are added to the result files.
     addfiletoresult: bool,
@@ -65,7 +66,7 @@ pub struct UnzipFiles {
     rule: SuccessRule,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Clash {
     #[default]
@@ -82,7 +83,21 @@ enum Clash {
 }
 
 impl Declared for UnzipFiles {
-    const ABOUT: About = About::new("UNZIP", "Unzip file", "解压缩文件");
+    const ABOUT: About = About::new("UNZIP", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::Archive).start(&[("nr_limit", "10")]).spellings(&[
+        ("add_date", "adddate"),
+        ("add_time", "addtime"),
+        ("nr_errors_less_than", "nr_limit"),
+    ]);
+
+    fn effects(&self) -> Vec<Effect> {
+        if self.isfromprevious {
+            return vec![Effect::Other];
+        }
+        let mut effects = vec![Effect::Folder(self.targetdirectory.clone())];
+        effects.extend(self.afterunzip.effects(&self.zipfilename, &self.movetodirectory));
+        effects
+    }
 }
 
 impl Entry for UnzipFiles {
@@ -95,7 +110,7 @@ impl Entry for UnzipFiles {
         let disposal = Disposal::new(cx, self.afterunzip, &self.movetodirectory, self.create_move_to_directory)?;
         let lines =
             shared::lines(cx, self.isfromprevious.then_some(outcome), [[&self.zipfilename, &self.archive_wildcard]])?;
-        self.rule.apply(cx, outcome, |tally| {
+        self.rule.apply(cx, outcome, AtLimit::Succeeds, |tally| {
             tally.each(&lines, |tally, [name, wildcard]| {
                 let archives = Wildcard::new(wildcard)?.files(&shared::given_path(cx, name)?, false)?;
                 tally.each(&archives, |tally, archive| {
@@ -116,12 +131,15 @@ impl Entry for UnzipFiles {
 impl UnzipFiles {
     fn unpack(&self, cx: &EntryContext, path: &Path, folder: &Path, tally: &mut Tally) -> Result<()> {
         let mut archive = ZipArchive::new(BufReader::new(File::open(path).map_err(Error::new)?)).map_err(Error::new)?;
-        let (include, exclude) = (cx.resolve(&self.wildcard), cx.resolve(&self.wildcardexclude));
-        let (include, exclude) = (Wildcard::new(&include)?, Wildcard::excluding("", &exclude)?);
+        let include = cx.resolve(&self.wildcard);
+        let exclude = cx.resolve(&self.wildcardexclude);
+        let include = Wildcard::new(&include)?;
+        let exclude = Wildcard::excluding("", &exclude)?;
         for index in 0..archive.len() {
             let mut entry = archive.by_index(index).map_err(Error::new)?;
             let name = entry_name(entry.name_raw(), cx)?;
-            let (address, place) = (format!("zip:{}!/{name}", files::address(path)), folder.join(&name));
+            let address = format!("zip:{}!/{name}", files::address(path));
+            let place = folder.join(&name);
             if entry.is_dir() {
                 folders::make_folder(&place)?;
             } else if (include.matches(&address)? || include.matches(&name)?)
@@ -129,7 +147,9 @@ impl UnzipFiles {
                 && exclude.matches(&name)?
             {
                 let written = self.write(cx, &mut entry, &place)?;
-                written.into_iter().filter(|_| self.addfiletoresult).for_each(|file| tally.add_result_file(file));
+                for file in written.into_iter().filter(|_| self.addfiletoresult) {
+                    tally.add_result_file(file);
+                }
             }
         }
         Ok(())
@@ -137,7 +157,8 @@ impl UnzipFiles {
 
     /// Gives the file's path, unless the entry is skipped.
     fn write(&self, cx: &EntryContext, entry: &mut ZipFile<impl Read>, place: &Path) -> Result<Option<PathBuf>> {
-        let (own_time, size) = (own_time(entry.last_modified(), cx), entry.size());
+        let own_time = own_time(entry.last_modified(), cx);
+        let size = entry.size();
         let stamp = self.stamp.text(cx, own_time.filter(|_| self.stamps_own_time).unwrap_or_else(Timestamp::now))?;
         let Some(path) = self.settle_clash(cx, place.with_file_name(stamped(&file_name(place), &stamp, true)), size)?
         else {

@@ -12,12 +12,15 @@ use crate::shared;
 #[serde(default)]
 pub struct WaitForFile {
     /// The file.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// The most seconds to wait; 0 for no limit.
+    #[schemars(extend("start" = "0"))]
     maximum_timeout: String,
     /// The seconds between looks; 60 by default.
+    #[schemars(extend("start" = "60"))]
     check_cycle_time: String,
-    /// It is true even when the time runs out.
+    /// The entry is true even when the time runs out.
     success_on_timeout: bool,
     /// It also waits until the file's size is the same at two looks.
     file_size_check: bool,
@@ -26,7 +29,12 @@ pub struct WaitForFile {
 }
 
 impl Declared for WaitForFile {
-    const ABOUT: About = About::new("WAIT_FOR_FILE", "Wait for file", "等待文件");
+    const ABOUT: About = About::new("WAIT_FOR_FILE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::Clock);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for WaitForFile {
@@ -38,7 +46,8 @@ impl Entry for WaitForFile {
         };
         let limit = seconds("the timeout", &self.maximum_timeout)?.unwrap_or(Duration::MAX);
         let cycle = seconds("the time between looks", &self.check_cycle_time)?.unwrap_or(Duration::from_secs(60));
-        let (path, started) = (shared::path(cx, &self.filename)?, Instant::now());
+        let path = shared::path(cx, &self.filename)?;
+        let started = Instant::now();
         while !path.exists() {
             let Some(left) = limit.checked_sub(started.elapsed()) else {
                 cx.log().basic(format_args!("{} did not come in time", path.display()));

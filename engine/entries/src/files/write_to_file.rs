@@ -10,21 +10,33 @@ use crate::shared;
 #[serde(default)]
 pub struct WriteToFile {
     /// The file.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
-    /// Its folder is made if it is missing.
+    /// The file's folder is made if it is missing.
     #[serde(rename = "createParentFolder")]
     makes_folder: bool,
     /// The text goes after what the file holds.
     #[serde(rename = "appendFile")]
     appends: bool,
     /// The text. It may hold variables.
+    #[schemars(extend("control" = Control::Lines))]
     content: String,
     /// Java's name for the character set.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
 }
 
 impl Declared for WriteToFile {
-    const ABOUT: About = About::new("WRITE_TO_FILE", "Write to file", "写入文件");
+    const ABOUT: About = About::new("WRITE_TO_FILE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.filename)]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes(&Dataset::file(&self.filename));
+    }
 
     fn appends_to(&self) -> Option<String> {
         self.appends.then(|| self.filename.clone())
@@ -33,7 +45,8 @@ impl Declared for WriteToFile {
 
 impl Entry for WriteToFile {
     fn run(&self, cx: &EntryContext, _: &mut Outcome) -> Result<bool> {
-        let (path, text) = (shared::path(cx, &self.filename)?, cx.resolve(&self.content));
+        let path = shared::path(cx, &self.filename)?;
+        let text = cx.resolve(&self.content);
         let writing = || format!("cannot write {}", path.display());
         let charset = cx.conventions().charset(&cx.resolve(&self.encoding)).or_explain(writing)?;
         let bytes = cx.encode(charset, &text, "the text").or_explain(writing)?;

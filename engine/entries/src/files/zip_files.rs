@@ -9,7 +9,7 @@ use samovar_operators::{
 };
 use samovar_runtime::{prelude::*, values::jiff::Timestamp};
 
-use super::disposal::Disposal;
+use super::disposal::{Afterwards, Disposal};
 use crate::shared::{self, Stamp, stamped};
 
 /// Packs files into a zip archive, which takes its name only when it is whole.
@@ -20,37 +20,81 @@ pub struct ZipFiles {
     sourcedirectory: String,
     /// For a folder, a regular expression that a file's whole name must match.
     wildcard: String,
-    /// One that it must not match.
+    /// A regular expression that a file's whole name must not match.
     wildcardexclude: String,
     /// Files in subfolders are packed too.
     include_subfolders: bool,
     /// The archive.
+    #[schemars(extend("control" = Control::File))]
     zipfilename: String,
     #[serde(rename = ".")]
     stamp: Stamp,
     /// The first four fields of each result row give the source, both wildcards and the archive.
     isfromprevious: bool,
     /// For a file from a result row, how many parts of its path are kept; 0 for all.
+    #[schemars(extend("start" = "1"))]
     stored_source_path_depth: String,
     /// 0 none, 1 usual, 2 smallest, 3 quickest.
-    compressionrate: Option<u8>,
+    #[schemars(extend("start" = "1"))]
+    compressionrate: Compression,
     /// When the archive is there already: 0 use another name, 1 add to it, 2 do nothing, 3 fail; otherwise replace it.
-    ifzipfileexists: Option<i8>,
+    #[schemars(extend("start" = "2"))]
+    ifzipfileexists: IfExists,
     /// What becomes of the packed files: 0 nothing, 1 deleted, 2 moved.
-    afterzip: u8,
+    afterzip: Afterwards,
     /// Where they are moved.
     movetodirectory: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     #[serde(rename = "createMoveToDirectory")]
     makes_move_folder: bool,
     /// The archive is added to the result files.
     addfiletoresult: bool,
 }
 
+/// How hard the files are compressed.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Compression {
+    #[serde(rename = "0")]
+    None,
+    #[serde(rename = "2")]
+    Smallest,
+    #[serde(rename = "3")]
+    Quickest,
+    #[default]
+    #[serde(rename = "1", other)]
+    Usual,
+}
+
+/// What happens when the archive is there already.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum IfExists {
+    #[serde(rename = "0")]
+    AddTime,
+    #[serde(rename = "1")]
+    Append,
+    #[serde(rename = "2")]
+    Skip,
+    #[serde(rename = "3")]
+    Fail,
+    #[default]
+    #[serde(rename = "-1", other)]
+    Replace,
+}
+
 impl Declared for ZipFiles {
-    const ABOUT: About = About::new("ZIP_FILE", "Zip file", "Zip 压缩文件");
+    const ABOUT: About = About::new("ZIP_FILE", Category::FileManagement);
+    const FORM: Form = Form::new().icon(Icon::Archive).spellings(&[("add_date", "adddate"), ("add_time", "addtime")]);
     // Kettle makes the folder either way.
     const NO_EFFECT: &[&str] = &["createparentfolder"];
+
+    fn effects(&self) -> Vec<Effect> {
+        if self.isfromprevious {
+            return vec![Effect::Other];
+        }
+        let mut effects = vec![Effect::file(&self.zipfilename)];
+        effects.extend(self.afterzip.effects(&self.sourcedirectory, &self.movetodirectory));
+        effects
+    }
 }
 
 impl Entry for ZipFiles {
@@ -88,14 +132,15 @@ impl ZipFiles {
     ) -> Result<PathBuf> {
         let mut files = wildcard.files(source, self.include_subfolders)?;
         files.retain(|file| *file != archive);
-        match self.ifzipfileexists.filter(|_| archive.exists()) {
-            Some(0) => {
+        match self.ifzipfileexists {
+            _ if !archive.exists() => {}
+            IfExists::AddTime => {
                 let stamp = cx.time_text("'_'yyyyMMdd'_'HHmmssSSS", Timestamp::now())?;
                 archive.set_file_name(stamped(&file_name(&archive), &stamp, true));
             }
-            Some(2) => return Ok(archive),
-            Some(3) => return Err(Error::new(format_args!("{} is there already", archive.display()))),
-            _ => {}
+            IfExists::Skip => return Ok(archive),
+            IfExists::Fail => return Err(Error::new(format_args!("{} is there already", archive.display()))),
+            IfExists::Append | IfExists::Replace => {}
         }
         if files.is_empty() && (self.include_subfolders || Wildcard::default().files(source, false)?.is_empty()) {
             return Err(Error::new(format_args!("{} holds no file to pack", source.display())));
@@ -104,8 +149,13 @@ impl ZipFiles {
             .into_iter()
             .map(|file| Ok((self.inner_name(cx, source, &file)?, file)))
             .collect::<Result<Vec<_>>>()?;
-        let keep = (self.ifzipfileexists == Some(1) && archive.exists()).then_some(archive.as_path());
-        let level = self.compressionrate.and_then(|rate| *[Some(0), None, Some(9), Some(1)].get(usize::from(rate))?);
+        let keep = (self.ifzipfileexists == IfExists::Append && archive.exists()).then_some(archive.as_path());
+        let level = match self.compressionrate {
+            Compression::None => Some(0),
+            Compression::Usual => None,
+            Compression::Smallest => Some(9),
+            Compression::Quickest => Some(1),
+        };
         folders::replace_file(&archive, |out| {
             let mut buffered = BufWriter::new(&*out);
             Packing { files: &files, keep, level }.write(&mut buffered, cx)?;

@@ -1,7 +1,7 @@
 //! What the Transformation and Job entries share: parameters, arguments, "for every row" and the log file.
 
 use samovar_runtime::{
-    OnSlave, Place, Reference, RunConfiguration, Source, document::Kind, preflight::Hints, prelude::*,
+    OnSlave, Place, Reference, Role, RunConfiguration, Source, document::Kind, preflight::Hints, prelude::*,
 };
 
 use super::parameters::Parameters;
@@ -15,7 +15,7 @@ pub struct Call {
     exec_per_row: bool,
     /// The current result row's values are its arguments.
     arg_from_previous: bool,
-    /// Its arguments; without any it gets the job's.
+    /// The called document's arguments; without any it gets the job's.
     #[serde(rename = "argument#")]
     arguments: Vec<String>,
     parameters: Parameters,
@@ -24,11 +24,13 @@ pub struct Call {
     /// The run configuration, which says where it runs: here, on a slave server or clustered.
     run_configuration: String,
     /// Without a run configuration: a slave server to run it on.
+    #[schemars(extend("control" = Control::SlaveServer))]
     slave_server_name: String,
     /// Without a run configuration: a transformation runs on the cluster that its steps name.
     cluster: bool,
     /// The entry waits for the slave, and takes its result. On when not stated.
-    wait_until_finished: Option<bool>,
+    #[schemars(extend("start" = "Y"))]
+    wait_until_finished: OnByDefault,
     /// A stop of this job stops the work on the slave too. A job from a repository always does that.
     follow_abort_remote: bool,
     /// All that it calls is sent to the slave too. A job from a repository always does that.
@@ -51,7 +53,11 @@ impl Call {
     }
 
     pub fn hints(&self) -> Hints {
-        Hints { passed: self.parameters.passed(), ..Hints::default() }
+        Hints {
+            passed: self.parameters.passed(),
+            passes_only_listed: !self.parameters.pass_all_parameters.is_on(),
+            ..Hints::default()
+        }
     }
 
     pub fn runs_for_every_row(&self) -> bool {
@@ -114,7 +120,7 @@ impl Call {
             Some(RunConfiguration::Clustered) => Ok(Place::Cluster(Default::default())),
             Some(RunConfiguration::Remote(server)) => {
                 let mut slave = OnSlave::new(vec![cx.execution().definition("slaveserver", &server)?]);
-                slave.waits = self.wait_until_finished != Some(false);
+                slave.waits = self.wait_until_finished.is_on();
                 slave.exports = self.pass_export || called.repository_folder.is_some();
                 slave.passes_stop_on = self.follow_abort_remote || called.repository_folder.is_some();
                 Ok(Place::Slave(slave))
@@ -140,6 +146,11 @@ impl Call {
         let arguments = if self.arguments.is_empty() { cx.execution().arguments() } else { &self.arguments };
         Ok(arguments.iter().map(|argument| cx.resolve(argument)).collect())
     }
+
+    /// Those of the entry itself. What it calls has its own.
+    pub fn effects(&self) -> Vec<Effect> {
+        Vec::from_iter(self.log_file.effect())
+    }
 }
 
 /// Whether the rows of a run that has `ended`, even none, take the place of those that the entry had `before`.
@@ -147,7 +158,7 @@ fn replaces_rows(called: &Source, place: &Place, ended: &Outcome, before: &Outco
     let has_rows = ended.row_count() > 0;
     let has_own_rows = match (called.document.kind(), place) {
         (_, Place::Slave(slave)) if !slave.waits => false,
-        (Kind::Transformation, _) => has_rows || (ended.is_ok() && copies_rows_to_result(called)),
+        (Kind::Transformation, _) => has_rows || (ended.is_ok() && copies_rows_to_result(called, cx)),
         // A slave does not say whether its job made the rows or passed them on.
         (Kind::Job, Place::Slave(_)) => has_rows,
         (Kind::Job, _) => ended.has_new_rows,
@@ -159,6 +170,8 @@ fn replaces_rows(called: &Source, place: &Place, ended: &Outcome, before: &Outco
     has_own_rows
 }
 
-fn copies_rows_to_result(called: &Source) -> bool {
-    called.document.transformation().steps.iter().any(|step| step.runs && step.kind == "RowsToResult")
+fn copies_rows_to_result(called: &Source, cx: &EntryContext) -> bool {
+    let catalog = cx.execution().engine().catalog();
+    let steps = called.document.transformation().steps;
+    steps.iter().any(|step| step.runs && catalog.has_role(Kind::Transformation, step.kind, Role::WriteResultRows))
 }

@@ -1,4 +1,4 @@
-use samovar_runtime::{Reference, Specification, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Reference, Role, Specification, document::Kind, preflight::Hints, prelude::*};
 
 use super::call::Call;
 
@@ -6,15 +6,16 @@ use super::call::Call;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Job {
-    /// Which of the next settings name the job.
+    /// Whether the job is named by its file, its name or its id.
     specification_method: Specification,
-    /// Its file. It may hold variables.
+    /// The job's file. It may hold variables.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
-    /// Its folder in the repository.
+    /// The job's folder in the repository.
     directory: String,
-    /// Its name in the repository.
+    /// The job's name in the repository.
     jobname: String,
-    /// Its id in Kettle's repository.
+    /// The job's id in Kettle's repository.
     job_object_id: String,
     #[serde(rename = ".")]
     call: Call,
@@ -33,8 +34,37 @@ impl Job {
 }
 
 impl Declared for Job {
-    const ABOUT: About = About::new("JOB", "Job", "作业");
+    const ABOUT: About = About::new("JOB", Category::General).role(Role::RunJob);
+    const FORM: Form = Form::new()
+        .icon(Icon::Job)
+        .pages(&[
+            Page::new("file", &["filename", "run_configuration", "slave_server_name", "exec_per_row"]),
+            Page::new(
+                "parameters",
+                &[
+                    "parameters/pass_all_parameters",
+                    "parameters/parameter/name",
+                    "parameters/parameter/value",
+                    "parameters/parameter/stream_name",
+                    "arg_from_previous",
+                    "argument#",
+                ],
+            ),
+            Page::new("by-name", &["specification_method", "directory", "jobname", "job_object_id"]),
+        ])
+        .start(&[("expand_remote_job", "N")])
+        .call(CallTags {
+            extension: "kjb",
+            file: "filename",
+            folder: "directory",
+            name: "jobname",
+            method: "specification_method",
+        });
     const NO_EFFECT: &[&str] = Call::NO_EFFECT;
+
+    fn effects(&self) -> Vec<Effect> {
+        self.call.effects()
+    }
 
     fn calls_elsewhere(&self) -> bool {
         self.call.names_a_slave()

@@ -8,10 +8,10 @@ mod special;
 mod success;
 mod transformation;
 
-samovar_runtime::entries! {
-    job::Job,
-    set_variables::SetVariables,
-    special::Special,
-    success::Success,
-    transformation::Transformation,
+samovar_runtime::register! {
+    entry job::Job,
+    entry set_variables::SetVariables,
+    entry special::Special,
+    entry success::Success,
+    entry transformation::Transformation,
 }

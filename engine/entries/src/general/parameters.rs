@@ -14,7 +14,8 @@ pub struct Parameters {
     listed: Vec<Parameter>,
     /// A parameter that is not listed takes this job's value: for a transformation any variable of that name, and for a
     /// job what this job was given. On when not stated.
-    pass_all_parameters: Option<bool>,
+    #[schemars(extend("start" = "Y"))]
+    pub pass_all_parameters: OnByDefault,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -63,7 +64,7 @@ impl Parameters {
             let field = listed.map_or("", Parameter::field);
             let mut value = listed.map_or(Ok(String::new()), |listed| listed.value(row, shares_variables, cx))?;
             let is_copied = copies_previous && called.kind() == Kind::Job && listed.is_none();
-            if value.is_empty() && (is_copied || self.pass_all_parameters != Some(false)) {
+            if value.is_empty() && (is_copied || self.pass_all_parameters.is_on()) {
                 let is_from_row = row.is_some() && !field.is_empty();
                 value = if shares_variables && !is_from_row {
                     self.job_variable(parameter, cx)

@@ -11,8 +11,10 @@ use crate::shared;
 #[serde(default)]
 pub struct SetVariables {
     /// Variables in names and values are replaced first.
+    #[schemars(extend("start" = "Y"))]
     replacevars: bool,
     /// A properties file, in UTF-8.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// How far up the file's variables are set.
     file_variable_type: Reach,
@@ -25,13 +27,13 @@ pub struct SetVariables {
 struct Variable {
     /// The variable to set.
     variable_name: String,
-    /// Its value; an empty one unsets it.
+    /// The variable's value; an empty one unsets it.
     variable_value: String,
     /// How far up it is set. `JVM` is the whole run, and no other run.
     variable_type: Reach,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Reach {
     #[default]
@@ -42,7 +44,12 @@ enum Reach {
 }
 
 impl Declared for SetVariables {
-    const ABOUT: About = About::new("SET_VARIABLES", "Set variables", "设置变量");
+    const ABOUT: About = About::new("SET_VARIABLES", Category::General);
+    const FORM: Form = Form::new().icon(Icon::Variable);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Variables]
+    }
 
     fn hints(&self) -> Hints {
         let mut assignments = Vec::new();
@@ -94,7 +101,8 @@ impl SetVariables {
 
     fn set(&self, cx: &EntryContext, name: &str, value: Option<&str>, reach: Reach) -> Result<()> {
         let replaced = |text: &str| if self.replacevars { cx.resolve(text) } else { text.to_owned() };
-        let (name, value) = (replaced(name), value.map(replaced));
+        let name = replaced(name);
+        let value = value.map(replaced);
         let jobs: Vec<_> = match reach {
             Reach::CurrentJob => cx.execution().parent_jobs().take(1).collect(),
             Reach::ParentJob => cx.execution().parent_jobs().take(2).collect(),

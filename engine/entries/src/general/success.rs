@@ -1,11 +1,16 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Clears any error, and is true.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Success {}
 
 impl Declared for Success {
-    const ABOUT: About = About::new("SUCCESS", "Success", "成功");
+    const ABOUT: About = About::new("SUCCESS", Category::General).role(Role::Succeed);
+    const FORM: Form = Form::new().icon(Icon::Check);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for Success {

@@ -1,4 +1,4 @@
-use samovar_runtime::{Reference, Specification, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Reference, Role, Specification, document::Kind, preflight::Hints, prelude::*};
 
 use super::call::Call;
 
@@ -6,15 +6,16 @@ use super::call::Call;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Transformation {
-    /// Which of the next settings name the transformation.
+    /// Whether the transformation is named by its file, its name or its id.
     specification_method: Specification,
-    /// Its file. It may hold variables.
+    /// The transformation's file. It may hold variables.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
-    /// Its folder in the repository.
+    /// The transformation's folder in the repository.
     directory: String,
-    /// Its name in the repository.
+    /// The transformation's name in the repository.
     transname: String,
-    /// Its id in Kettle's repository.
+    /// The transformation's id in Kettle's repository.
     trans_object_id: String,
     /// Empty the result rows first.
     clear_rows: bool,
@@ -37,8 +38,37 @@ impl Transformation {
 }
 
 impl Declared for Transformation {
-    const ABOUT: About = About::new("TRANS", "Transformation", "转换");
+    const ABOUT: About = About::new("TRANS", Category::General).role(Role::RunTransformation);
+    const FORM: Form = Form::new()
+        .icon(Icon::Transformation)
+        .pages(&[
+            Page::new("file", &["filename", "run_configuration", "slave_server_name", "exec_per_row"]),
+            Page::new(
+                "parameters",
+                &[
+                    "parameters/pass_all_parameters",
+                    "parameters/parameter/name",
+                    "parameters/parameter/value",
+                    "parameters/parameter/stream_name",
+                    "arg_from_previous",
+                    "argument#",
+                ],
+            ),
+            Page::new("by-name", &["specification_method", "directory", "transname", "trans_object_id"]),
+        ])
+        .start(&[("logging_remote_work", "N")])
+        .call(CallTags {
+            extension: "ktr",
+            file: "filename",
+            folder: "directory",
+            name: "transname",
+            method: "specification_method",
+        });
     const NO_EFFECT: &[&str] = Call::NO_EFFECT;
+
+    fn effects(&self) -> Vec<Effect> {
+        self.call.effects()
+    }
 
     fn calls_elsewhere(&self) -> bool {
         self.call.names_a_slave()

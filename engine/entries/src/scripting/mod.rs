@@ -3,6 +3,6 @@
 mod batch;
 mod shell;
 
-samovar_runtime::entries! {
-    shell::Shell,
+samovar_runtime::register! {
+    entry shell::Shell,
 }

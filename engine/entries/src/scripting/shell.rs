@@ -22,16 +22,18 @@ const BATCH_SCRIPT: &str = "a Windows batch script on this system";
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Shell {
-    /// The script is the text below, and not a file.
+    /// The script is written in the entry, and not in a file.
     #[serde(rename = "insertScript")]
     is_inline: bool,
     /// The script. Its variables are replaced first.
+    #[schemars(extend("control" = Control::Lines))]
     script: String,
     /// The file to run.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// The folder to run it in.
     work_directory: String,
-    /// Its arguments.
+    /// The script's arguments.
     #[serde(rename = "argument#")]
     arguments: Vec<String>,
     /// The values of the result rows are its arguments.
@@ -43,7 +45,12 @@ pub struct Shell {
 }
 
 impl Declared for Shell {
-    const ABOUT: About = About::new("SHELL", "Shell", "Shell");
+    const ABOUT: About = About::new("SHELL", Category::Scripting);
+    const FORM: Form = Form::new().icon(Icon::Terminal);
+
+    fn effects(&self) -> Vec<Effect> {
+        std::iter::once(Effect::Process).chain(self.log_file.effect()).collect()
+    }
 
     fn hints(&self) -> Hints {
         let mut hints = Hints::default();

@@ -11,20 +11,27 @@ use samovar_runtime::{FileRole, Level, Log, LogLine, prelude::*, values::jiff::T
 #[serde(default)]
 pub struct LogFile {
     /// Also write its log to a file.
+    #[schemars(extend("group" = Group::Log))]
     set_logfile: bool,
     /// The log file, without its extension.
+    #[schemars(extend("group" = Group::Log, "needs" = "set_logfile"))]
     logfile: String,
     /// The log file's extension.
+    #[schemars(extend("group" = Group::Log, "needs" = "set_logfile"))]
     logext: String,
     /// Add the date to the log file's name.
+    #[schemars(extend("group" = Group::FileName))]
     add_date: bool,
     /// Add the time to the log file's name.
+    #[schemars(extend("group" = Group::FileName))]
     add_time: bool,
     /// Keep what the log file already holds.
+    #[schemars(extend("group" = Group::Log))]
     set_append_logfile: bool,
     /// Make the log file's folder if it is missing.
     create_parent_folder: bool,
     /// How much it logs, when it has a log file.
+    #[schemars(extend("start" = "Basic", "group" = Group::Log))]
     loglevel: Level,
 }
 
@@ -66,5 +73,9 @@ impl LogFile {
             stamp(self.add_time, "_%H%M%S"),
             self.logext
         )
+    }
+
+    pub fn effect(&self) -> Option<Effect> {
+        self.set_logfile.then(|| Effect::file(&self.logfile))
     }
 }

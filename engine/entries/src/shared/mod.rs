@@ -10,7 +10,7 @@ pub use log_file::LogFile;
 use samovar_operators::folders::Wildcard;
 use samovar_runtime::{FileRole, files::Location, prelude::*};
 pub use stamp::{Stamp, stamped, stamped_path};
-pub use tally::{SuccessRule, Tally};
+pub use tally::{AtLimit, SuccessRule, Tally};
 
 /// The path in an option that may hold variables. An empty one would be the working folder, and is an error.
 pub fn path(cx: &EntryContext, option: &str) -> Result<PathBuf> {
@@ -91,7 +91,7 @@ pub fn checked(cx: &EntryContext, outcome: &mut Outcome, answer: bool) -> Result
 #[serde(default)]
 pub struct Selection {
     /// A file, or a folder.
-    name: String,
+    pub name: String,
     /// For a folder, a regular expression that a file's whole name must match.
     filemask: String,
 }

@@ -7,6 +7,7 @@ use samovar_runtime::{prelude::*, values::jiff::Timestamp};
 /// What is added to a name.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::FileName))]
 pub struct Stamp {
     /// Adds `_yyyyMMdd` to the name.
     #[serde(alias = "adddate")]
@@ -14,11 +15,12 @@ pub struct Stamp {
     /// Adds `_HHmmssSSS` to the name.
     #[serde(alias = "addtime")]
     pub add_time: bool,
-    /// Adds the time in the next format instead.
+    /// The date and time are added to the name in a format of your own.
     #[serde(rename = "SpecifyFormat")]
     pub has_format: bool,
     /// A Java date pattern.
     #[serde(rename = "date_time_format")]
+    #[schemars(extend("control" = Control::Mask, "needs" = "SpecifyFormat"))]
     pub format: String,
 }
 

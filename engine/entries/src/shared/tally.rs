@@ -7,13 +7,15 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct SuccessRule {
     /// With no error, with at least the limit of files done, or with fewer errors than the limit.
+    #[schemars(extend("group" = Group::Faults))]
     success_condition: Condition,
-    /// That limit; 10 by default.
+    /// The limit of files done, or of errors, in the success condition; 10 by default.
     #[serde(rename = "nr_errors_less_than", alias = "limit_folders", alias = "nr_limit", alias = "nr_limit_success")]
+    #[schemars(extend("group" = Group::Faults))]
     limit: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Condition {
     #[default]
     #[serde(rename = "success_if_no_errors", alias = "success_is_all_files_downloaded")]
@@ -28,15 +30,23 @@ enum Condition {
     FewErrors,
 }
 
+/// What exactly as many errors as the limit mean. Kettle's entries differ in that.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AtLimit {
+    Succeeds,
+    Fails,
+}
+
 impl SuccessRule {
     /// Runs `work`, and judges by what it has counted.
     pub fn apply(
         &self,
         cx: &EntryContext,
         outcome: &mut Outcome,
+        at_limit: AtLimit,
         work: impl FnOnce(&mut Tally) -> Result<()>,
     ) -> Result<bool> {
-        let limit = self.limit(cx)?;
+        let limit = cx.resolve_setting("the limit", &self.limit)?.unwrap_or(10).max(0) as u64;
         let fatal_errors = match self.success_condition {
             Condition::NoErrors => 1,
             Condition::AtLeast => u64::MAX,
@@ -44,31 +54,14 @@ impl SuccessRule {
         };
         let mut tally = Tally { cx, outcome, done: 0, fatal_errors };
         work(&mut tally)?;
-        let (done, errors) = (tally.done, outcome.errors);
+        let done = tally.done;
+        let errors = outcome.errors;
         outcome.lines.written = done;
         Ok(match self.success_condition {
             Condition::NoErrors => errors == 0,
             Condition::AtLeast => done >= limit,
-            Condition::FewErrors => errors <= limit,
+            Condition::FewErrors => errors < limit || (errors == limit && at_limit == AtLimit::Succeeds),
         })
-    }
-
-    /// For the entries in which as many errors as the limit are too many. Kettle's other entries allow them.
-    pub fn apply_below_limit(
-        &self,
-        cx: &EntryContext,
-        outcome: &mut Outcome,
-        work: impl FnOnce(&mut Tally) -> Result<()>,
-    ) -> Result<bool> {
-        let is_true = self.apply(cx, outcome, work)?;
-        Ok(match self.success_condition {
-            Condition::FewErrors => outcome.errors < self.limit(cx)?,
-            _ => is_true,
-        })
-    }
-
-    fn limit(&self, cx: &EntryContext) -> Result<u64> {
-        Ok(cx.resolve_setting("the limit", &self.limit)?.unwrap_or(10).max(0) as u64)
     }
 }
 

@@ -2,7 +2,7 @@ use samovar_remote::Ftp;
 use samovar_runtime::{files::FileSystem, prelude::*};
 
 use super::ftp_server::FtpServer;
-use crate::shared::SuccessRule;
+use crate::shared::{AtLimit, SuccessRule};
 
 /// Deletes files on an FTP, FTPS or SFTP server.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -16,9 +16,10 @@ pub struct FtpDelete {
     useproxy: bool,
     /// For SFTP, log in with a private key.
     publicpublickey: bool,
-    /// Its file.
+    /// The private key's file.
     keyfilename: String,
-    /// Its passphrase.
+    /// The private key's passphrase.
+    #[schemars(extend("control" = Control::Password))]
     keyfilepass: String,
     /// The server's folder.
     ftpdirectory: String,
@@ -30,7 +31,7 @@ pub struct FtpDelete {
     success: SuccessRule,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Protocol {
     #[default]
@@ -41,7 +42,11 @@ enum Protocol {
 }
 
 impl Declared for FtpDelete {
-    const ABOUT: About = About::new("FTP_DELETE", "FTP delete", "FTP删除");
+    const ABOUT: About = About::new("FTP_DELETE", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter((self.protocol == Protocol::Sftp && !cfg!(feature = "ssh")).then(|| "protocol=SFTP".into()))
@@ -53,13 +58,14 @@ impl Entry for FtpDelete {
         if self.copyprevious && outcome.row_count() == 0 {
             return Ok(true);
         }
-        let (server, folder) = (self.connect(cx)?, cx.resolve(&self.ftpdirectory).replace('\\', "/"));
+        let server = self.connect(cx)?;
+        let folder = cx.resolve(&self.ftpdirectory).replace('\\', "/");
         let mut names = super::chosen(cx, &*server, &folder, &self.wildcard, self.copyprevious.then_some(outcome))?;
         if !self.copyprevious && cx.resolve(&self.wildcard).is_empty() {
             cx.note(&departures::NOTHING_DELETED, Error::new("the wildcard is empty, so no file is deleted"))?;
             names.clear();
         }
-        self.success.apply(cx, outcome, |tally| {
+        self.success.apply(cx, outcome, AtLimit::Succeeds, |tally| {
             tally.each(names, |tally, name| super::delete(&*server, &folder, &name).map(|()| tally.done += 1))
         })
     }
@@ -81,7 +87,8 @@ impl FtpDelete {
             Sftp, SshLogin, port,
             tcp::{Proxy, ProxyKind},
         };
-        let (server, own) = (&self.server, self.server.login(true, cx)?);
+        let server = &self.server;
+        let own = self.server.login(true, cx)?;
         let mut login = SshLogin::new(&own.host, port(&server.port, 22, cx)?, &own.user, &own.password, cx)?;
         let proxy = [&server.proxy_host, &server.proxy_port, &server.proxy_username, &server.proxy_password];
         login.proxy = Proxy::of(ProxyKind::Http, proxy.map(String::as_str), cx)?.filter(|_| self.useproxy);

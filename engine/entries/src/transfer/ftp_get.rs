@@ -5,7 +5,7 @@ use samovar_remote::{Ftp, inside};
 use samovar_runtime::{files::FileSystem, prelude::*, values::jiff::Timestamp};
 
 use super::ftp_server::FtpServer;
-use crate::shared::{self, Stamp, SuccessRule, Tally};
+use crate::shared::{self, AtLimit, Stamp, SuccessRule, Tally};
 
 /// Gets files from an FTP server. A copy takes its name only when it is whole.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,27 +26,28 @@ pub struct FtpGet {
     stamp: Stamp,
     /// The date goes before the extension.
     #[serde(rename = "AddDateBeforeExtension")]
+    #[schemars(extend("group" = Group::FileName))]
     stamps_before_extension: bool,
     /// A local file is not replaced.
     only_new: bool,
-    /// What happens instead.
+    /// What happens to a file whose local namesake is not to be replaced.
     #[serde(rename = "ifFileExists")]
     existing: Existing,
     /// Each file is then deleted on the server.
     remove: bool,
-    /// Or it is moved there.
+    /// Each file is then moved on the server.
     movefiles: bool,
-    /// To this folder, which may be relative to the first.
+    /// The server's folder that files are moved to, which may be relative to the one that they are in.
     movetodirectory: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     createmovefolder: bool,
     /// The files are added to the result; on by default.
-    isaddresult: Option<bool>,
+    isaddresult: OnByDefault,
     #[serde(rename = "././.")]
     success: SuccessRule,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Existing {
     #[default]
     #[serde(rename = "ifFileExistsSkip")]
@@ -58,22 +59,26 @@ enum Existing {
 }
 
 impl Declared for FtpGet {
-    const ABOUT: About = About::new("FTP", "Get a file with FTP", "FTP下载");
+    const ABOUT: About = About::new("FTP", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for FtpGet {
     fn run(&self, cx: &EntryContext, outcome: &mut Outcome) -> Result<bool> {
         let local = shared::path(cx, &self.targetdirectory)?;
         folders::require_folder(&local, false)?;
-        let (server, folder) =
-            (self.server.connect(self.binary, cx)?, cx.resolve(&self.ftpdirectory).replace('\\', "/"));
+        let server = self.server.connect(self.binary, cx)?;
+        let folder = cx.resolve(&self.ftpdirectory).replace('\\', "/");
         let names = super::chosen(cx, &server, &folder, &self.wildcard, None)?;
         if names.is_empty() {
             self.server.require_encodable(&self.wildcard, cx)?;
         }
         let moved_to = (self.movefiles && !self.remove).then(|| self.move_folder(&server, &folder, cx)).transpose()?;
         outcome.files_retrieved = 0;
-        self.success.apply(cx, outcome, |tally| {
+        self.success.apply(cx, outcome, AtLimit::Succeeds, |tally| {
             tally.each(names, |tally, name| {
                 let Some(target) = self.target(&local, &name, cx)? else { return Ok(()) };
                 super::download(&server, &folder, &name, &target)?;
@@ -118,7 +123,7 @@ impl FtpGet {
     fn count(&self, file: PathBuf, tally: &mut Tally) {
         tally.done += 1;
         tally.outcome.files_retrieved += 1;
-        if self.isaddresult.unwrap_or(true) {
+        if self.isaddresult.is_on() {
             tally.add_result_file(file);
         }
     }
@@ -133,7 +138,11 @@ pub struct FtpsGet {
 }
 
 impl Declared for FtpsGet {
-    const ABOUT: About = About::new("FTPS_GET", "Get a file with FTPS", "FTPS下载");
+    const ABOUT: About = About::new("FTPS_GET", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for FtpsGet {

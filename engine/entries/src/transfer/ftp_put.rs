@@ -27,13 +27,17 @@ pub struct FtpPut {
 }
 
 impl Declared for FtpPut {
-    const ABOUT: About = About::new("FTP_PUT", "Put a file with FTP", "FTP上传");
+    const ABOUT: About = About::new("FTP_PUT", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for FtpPut {
     fn run(&self, cx: &EntryContext, _: &mut Outcome) -> Result<bool> {
-        let (server, folder) =
-            (self.server.connect(self.binary, cx)?, cx.resolve(&self.remote_folder).replace('\\', "/"));
+        let server = self.server.connect(self.binary, cx)?;
+        let folder = cx.resolve(&self.remote_folder).replace('\\', "/");
         server.require_folder(&folder, false)?;
         let local = shared::input_path(cx, &self.local_folder)?;
         if !local.is_dir() {
@@ -62,7 +66,11 @@ pub struct FtpsPut {
 }
 
 impl Declared for FtpsPut {
-    const ABOUT: About = About::new("FTPS_PUT", "Upload files to FTPS", "FTPS上传");
+    const ABOUT: About = About::new("FTPS_PUT", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for FtpsPut {

@@ -17,12 +17,14 @@ const LEAST_MILLIS: u64 = 1000;
 pub struct FtpServer {
     /// The server's name.
     pub servername: String,
-    /// Its port; by default 21, or 990 for implicit TLS.
+    /// The server's port; by default 21, or 990 for implicit TLS.
     #[serde(alias = "serverport")]
+    #[schemars(extend("group" = Group::Server))]
     pub port: String,
     /// The user.
     pub username: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password))]
     pub password: String,
     /// Whether and how the connection is encrypted. Data is encrypted whenever commands are.
     #[serde(alias = "ftps_connection_type")]
@@ -32,26 +34,29 @@ pub struct FtpServer {
     /// The server opens the data connections.
     active: bool,
     /// The character set of file names.
+    #[schemars(extend("control" = Control::Encoding))]
     control_encoding: String,
     /// An FTP proxy, which is given the user as `user@server`.
     pub proxy_host: String,
-    /// Its port.
+    /// The proxy's port.
     pub proxy_port: String,
-    /// Its user.
+    /// The proxy's user.
     pub proxy_username: String,
-    /// That user's password.
+    /// The password of the proxy's user.
+    #[schemars(extend("control" = Control::Password))]
     pub proxy_password: String,
     /// A SOCKS 5 proxy.
     socksproxy_host: String,
-    /// Its port.
+    /// The SOCKS proxy's port.
     socksproxy_port: String,
-    /// Its user.
+    /// The SOCKS proxy's user.
     socksproxy_username: String,
-    /// That user's password.
+    /// The password of the SOCKS proxy's user.
+    #[schemars(extend("control" = Control::Password))]
     socksproxy_password: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Connection {
     #[default]
     #[serde(rename = "FTP_CONNECTION")]

@@ -29,8 +29,8 @@ pub struct Http {
     /// The extension that then follows.
     #[serde(alias = "targetfilename_extention")]
     targetfilename_extension: String,
-    /// It is added to the result; on by default.
-    addfilenameresult: Option<bool>,
+    /// The file with the reply is added to the result; on by default.
+    addfilenameresult: OnByDefault,
     /// Each result row gives a URL and the files.
     run_every_row: bool,
     /// The field with the URL; `URL` by default.
@@ -42,10 +42,11 @@ pub struct Http {
     /// The user, for Basic authentication.
     username: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// An HTTP proxy's name.
     proxy_host: String,
-    /// Its port.
+    /// The proxy's port.
     proxy_port: String,
     /// The servers to reach without it, between `|`.
     non_proxy_hosts: String,
@@ -61,12 +62,16 @@ pub struct Http {
 struct Header {
     /// A header's name.
     header_name: String,
-    /// Its value. An empty one is not sent.
+    /// The header's value. An empty one is not sent.
     header_value: String,
 }
 
 impl Declared for Http {
-    const ABOUT: About = About::new("HTTP", "HTTP", "HTTP");
+    const ABOUT: About = About::new("HTTP", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 
     fn appends_to(&self) -> Option<String> {
         self.file_appended.then(|| self.targetfilename.clone())
@@ -84,7 +89,8 @@ impl Entry for Http {
             trusts_any: self.trusts_any,
             ..Settings::default()
         };
-        let (client, calls) = (Client::new(&settings, cx)?, self.calls(cx, outcome)?);
+        let client = Client::new(&settings, cx)?;
+        let calls = self.calls(cx, outcome)?;
         for [url, upload, target] in &calls {
             let draft = Draft::new(shared::locate(cx, &self.stamped(target, cx)?)?, self.file_appended)?;
             let reply = client.send(self.request(url, upload, cx)?)?.successful()?;
@@ -100,7 +106,7 @@ impl Entry for Http {
                 folders::replace_file(draft.path(), |file| reply.copy_to(file))?;
             }
             draft.deliver()?;
-            if self.addfilenameresult.unwrap_or(true) {
+            if self.addfilenameresult.is_on() {
                 shared::add_result_file(cx, outcome, draft.target().path().into());
             }
         }

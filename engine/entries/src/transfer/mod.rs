@@ -14,23 +14,21 @@ use std::{collections::HashSet, path::Path};
 
 use samovar_operators::folders::{self, Wildcard};
 use samovar_remote::inside;
-use samovar_runtime::{EntryType, files::FileSystem, prelude::*};
+use samovar_runtime::{files::FileSystem, prelude::*};
 
 use crate::shared;
 
-pub fn entries() -> Vec<EntryType> {
-    vec![
-        EntryType::of::<ftp_get::FtpGet>(),
-        EntryType::of::<ftp_put::FtpPut>(),
-        EntryType::of::<ftp_delete::FtpDelete>(),
-        EntryType::of::<ftp_get::FtpsGet>(),
-        EntryType::of::<ftp_put::FtpsPut>(),
-        #[cfg(feature = "ssh")]
-        EntryType::of::<sftp_get::SftpGet>(),
-        #[cfg(feature = "ssh")]
-        EntryType::of::<sftp_put::SftpPut>(),
-        EntryType::of::<http::Http>(),
-    ]
+samovar_runtime::register! {
+    entry ftp_get::FtpGet,
+    entry ftp_put::FtpPut,
+    entry ftp_delete::FtpDelete,
+    entry ftp_get::FtpsGet,
+    entry ftp_put::FtpsPut,
+    #[cfg(feature = "ssh")]
+    entry sftp_get::SftpGet,
+    #[cfg(feature = "ssh")]
+    entry sftp_put::SftpPut,
+    entry http::Http,
 }
 
 /// The names of a server's files that match a wildcard or, given result rows, that their first fields hold.

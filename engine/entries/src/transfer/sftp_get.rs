@@ -20,14 +20,18 @@ pub struct SftpGet {
     remove: bool,
     /// The local folder.
     targetdirectory: String,
-    /// It is made if it is missing.
+    /// The local folder is made if it is missing.
     createtargetfolder: bool,
     /// The files are added to the result; on by default.
-    isaddresult: Option<bool>,
+    isaddresult: OnByDefault,
 }
 
 impl Declared for SftpGet {
-    const ABOUT: About = About::new("SFTP", "Get a file with SFTP", "SFTP下载");
+    const ABOUT: About = About::new("SFTP", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for SftpGet {
@@ -37,7 +41,8 @@ impl Entry for SftpGet {
         }
         let local = shared::path(cx, &self.targetdirectory)?;
         folders::require_folder(&local, self.createtargetfolder)?;
-        let (server, folder) = (self.server.connect(cx)?, cx.resolve(&self.sftpdirectory));
+        let server = self.server.connect(cx)?;
+        let folder = cx.resolve(&self.sftpdirectory);
         outcome.files_retrieved = 0;
         let rows = self.copyprevious.then_some(&*outcome);
         let names = super::chosen(cx, &server, &folder, &self.wildcard, rows)?;
@@ -50,7 +55,7 @@ impl Entry for SftpGet {
         for name in names {
             super::download(&server, &folder, &name, &local.join(&name))?;
             outcome.files_retrieved += 1;
-            if self.isaddresult.unwrap_or(true) {
+            if self.isaddresult.is_on() {
                 shared::add_result_file(cx, outcome, local.join(&name));
             }
             self.remove.then(|| super::delete(&server, &folder, &name)).transpose()?;

@@ -24,14 +24,14 @@ pub struct SftpPut {
     allows_none: bool,
     /// The server's folder.
     sftpdirectory: String,
-    /// It is made if it is missing.
+    /// The server's folder is made if it is missing.
     #[serde(rename = "createRemoteFolder")]
     makes_folder: bool,
     /// What happens to a file once it is sent.
     aftersftpput: AfterPut,
     /// The folder that it moves to.
     destinationfolder: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     createdestinationfolder: bool,
     /// A file that stays is added to the result.
     #[serde(rename = "addFilenameResut")]
@@ -42,7 +42,11 @@ pub struct SftpPut {
 }
 
 impl Declared for SftpPut {
-    const ABOUT: About = About::new("SFTPPUT", "Put a file with SFTP", "SFTP上传");
+    const ABOUT: About = About::new("SFTPPUT", Category::FileTransfer);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for SftpPut {
@@ -52,8 +56,11 @@ impl Entry for SftpPut {
         }
         let moved_to =
             (self.aftersftpput == AfterPut::Move).then(|| shared::path(cx, &self.destinationfolder)).transpose()?;
-        moved_to.iter().try_for_each(|folder| folders::require_folder(folder, self.createdestinationfolder))?;
-        let (server, folder) = (self.server.connect(cx)?, cx.resolve(&self.sftpdirectory));
+        for folder in moved_to.iter() {
+            folders::require_folder(folder, self.createdestinationfolder)?;
+        }
+        let server = self.server.connect(cx)?;
+        let folder = cx.resolve(&self.sftpdirectory);
         server.require_folder(&folder, self.makes_folder)?;
         for file in self.files(cx, outcome)? {
             super::upload(&server, &folder, &file, cx)?;
@@ -77,8 +84,8 @@ impl SftpPut {
         if files.is_empty() && !self.allows_none {
             return Err(Error::new("there is no file to send"));
         }
-        let (wildcard, mut chosen) =
-            (Wildcard::new(&if is_named { String::new() } else { cx.resolve(&self.wildcard) })?, Vec::new());
+        let wildcard = Wildcard::new(&if is_named { String::new() } else { cx.resolve(&self.wildcard) })?;
+        let mut chosen = Vec::new();
         for file in files {
             chosen.extend(wildcard.matches(&file.short_name())?.then_some(file));
         }

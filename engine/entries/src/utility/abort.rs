@@ -9,7 +9,12 @@ pub struct Abort {
 }
 
 impl Declared for Abort {
-    const ABOUT: About = About::new("ABORT", "Abort job", "中止作业");
+    const ABOUT: About = About::new("ABORT", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Stop);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for Abort {

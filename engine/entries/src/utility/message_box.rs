@@ -7,11 +7,17 @@ pub struct MessageBox {
     /// The title.
     titremessage: String,
     /// The message.
+    #[schemars(extend("control" = Control::Lines))]
     bodymessage: String,
 }
 
 impl Declared for MessageBox {
-    const ABOUT: About = About::new("MSGBOX_INFO", "Display msgbox info", "显示消息对话框");
+    const ABOUT: About = About::new("MSGBOX_INFO", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Log);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for MessageBox {

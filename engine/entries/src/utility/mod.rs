@@ -6,10 +6,10 @@ mod ping;
 mod telnet;
 mod write_to_log;
 
-samovar_runtime::entries! {
-    abort::Abort,
-    message_box::MessageBox,
-    ping::Ping,
-    telnet::Telnet,
-    write_to_log::WriteToLog,
+samovar_runtime::register! {
+    entry abort::Abort,
+    entry message_box::MessageBox,
+    entry ping::Ping,
+    entry telnet::Telnet,
+    entry write_to_log::WriteToLog,
 }

@@ -12,14 +12,29 @@ pub struct Ping {
     /// How many packets to send; 2 by default.
     nbr_packets: String,
     /// `systemPing` sends one packet, and waits only for the time-out.
-    pingtype: String,
-    /// That time-out, in milliseconds; 3000 by default.
+    #[schemars(extend("start" = "classicPing"))]
+    pingtype: Method,
+    /// The time-out of `systemPing`, in milliseconds; 3000 by default.
     timeout: String,
 }
 
+/// How the host is asked.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Method {
+    #[serde(rename = "systemPing")]
+    System,
+    #[default]
+    #[serde(rename = "classicPing", other)]
+    Classic,
+}
+
 impl Declared for Ping {
-    const ABOUT: About = About::new("PING", "Ping a host", "Ping一台主机");
+    const ABOUT: About = About::new("PING", Category::Utility);
     const NO_EFFECT: &[&str] = &["nbrpaquets"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for Ping {
@@ -28,7 +43,8 @@ impl Entry for Ping {
         if host.is_empty() || host.starts_with(['-', '/']) {
             return Err(Error::new(format_args!("[{host}] is not the name of a host")));
         }
-        let (mut ping, is_system) = (Command::new("ping"), self.pingtype == "systemPing");
+        let mut ping = Command::new("ping");
+        let is_system = self.pingtype == Method::System;
         let packets =
             if is_system { 1 } else { cx.resolve_setting("the packets", &self.nbr_packets)?.unwrap_or(2).max(1) };
         ping.args([if cfg!(windows) { "-n" } else { "-c" }, &packets.to_string()]);

@@ -5,15 +5,22 @@ use samovar_runtime::{Level, prelude::*};
 #[serde(default)]
 pub struct WriteToLog {
     /// The message. It may hold variables.
+    #[schemars(extend("control" = Control::Lines))]
     logmessage: String,
     /// The least level at which it shows.
+    #[schemars(extend("start" = "Basic", "group" = Group::Log))]
     loglevel: Level,
     /// What the line is said to come from.
     logsubject: String,
 }
 
 impl Declared for WriteToLog {
-    const ABOUT: About = About::new("WRITE_TO_LOG", "Write to log", "写日志");
+    const ABOUT: About = About::new("WRITE_TO_LOG", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Log);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for WriteToLog {
@@ -21,7 +28,8 @@ impl Entry for WriteToLog {
     const KEEPS_ERRORS: bool = true;
 
     fn run(&self, cx: &EntryContext, _: &mut Outcome) -> Result<bool> {
-        let (subject, message) = (cx.resolve(&self.logsubject), cx.resolve(&self.logmessage));
+        let subject = cx.resolve(&self.logsubject);
+        let message = cx.resolve(&self.logmessage);
         if !message.is_empty() && self.loglevel != Level::Nothing {
             cx.log().about(if subject.is_empty() { cx.name() } else { &subject }).write(self.loglevel, message);
         }

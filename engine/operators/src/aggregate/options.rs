@@ -23,7 +23,7 @@ pub struct AggregateOptions {
     #[schemars(extend("inject" = "AGGREGATEFIELD"))]
     pub name: String,
     /// The field that it is computed from.
-    #[schemars(extend("inject" = "SUBJECTFIELD"))]
+    #[schemars(extend("inject" = "SUBJECTFIELD", "control" = Control::Field))]
     pub subject: String,
     /// What is computed.
     #[serde(rename = "type")]
@@ -31,14 +31,14 @@ pub struct AggregateOptions {
     pub function: Function,
     /// The separator of `CONCAT_STRING`, or the percentage of a percentile.
     #[serde(rename = "valuefield")]
-    #[schemars(extend("inject" = "VALUEFIELD"))]
+    #[schemars(extend("inject" = "VALUEFIELD", "control" = Control::Field))]
     pub argument: String,
 }
 
 /// `COUNT_ALL` counts values that are not null, and `COUNT_ANY` rows. `STD_DEV` is the population's. `PERCENTILE` may
 /// lie between two values, and `PERCENTILE_NEAREST_RANK` is one of them. `CUM_SUM` and `CUM_AVG` need Group by to pass
 /// all rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Function {
     #[default]

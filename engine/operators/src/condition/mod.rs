@@ -30,7 +30,7 @@ pub struct Condition {
     parts: Vec<Condition>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Operator {
     /// The condition is passed over, unless it is the first.
@@ -46,7 +46,7 @@ enum Operator {
     Xor,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Function {
     #[default]
@@ -125,6 +125,14 @@ impl Condition {
             Node::List(self.parts.iter().map(part).collect::<Result<_>>()?)
         };
         Ok(Predicate { node, negated: self.negated && !self.is_empty() })
+    }
+
+    /// The fields that it tests or compares with.
+    pub fn fields(&self) -> Vec<&str> {
+        if self.parts.is_empty() {
+            return vec![&self.left, &self.right];
+        }
+        self.parts.iter().flat_map(Self::fields).collect()
     }
 }
 

@@ -78,4 +78,9 @@ impl Cursor {
         let key = self.encoder.describe(self.batch.row(row), cx.conventions());
         Error::new(format_args!("[{key}] from [{}]", stream.name())).at_row_number((self.rows_before + row + 1) as u64)
     }
+
+    /// The current batch, or an empty one with these fields for a stream that has had no row.
+    pub fn batch_or_empty(&self, layout: &Layout) -> Batch {
+        if self.batch.is_empty() { Batch::nulls(layout, 0) } else { self.batch.clone() }
+    }
 }

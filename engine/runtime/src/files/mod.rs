@@ -13,7 +13,7 @@ pub use self::{
     letter_case::{ambiguous_case, in_any_case},
     location::{Bytes, Facts, Location, MAX_WHOLE_BYTES, gunzipped},
     mapping::{PATH_MAP, mapped},
-    remote::{Draft, FileSystem, REMOTE_SCHEMES, Remote, is_remote, supply},
+    remote::{Draft, FileSystem, REMOTE_SCHEMES, Remote, RemoteFiles, is_remote},
 };
 use crate::{Error, Result};
 

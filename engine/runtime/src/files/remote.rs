@@ -1,4 +1,4 @@
-//! Files on other machines. The clients live in another crate, which supplies them through [`supply`].
+//! Files on other machines. The clients live in another crate, and reach a catalog as [`RemoteFiles`].
 
 use std::{
     cmp::Ordering,
@@ -6,7 +6,7 @@ use std::{
     fs::File,
     io::Seek,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
 
 use tempfile::TempDir;
@@ -65,13 +65,9 @@ pub struct Remote {
     pub facts: Option<Facts>,
 }
 
-type Reach = fn(&str, &Scope) -> Result<Remote>;
-
-static REACH: OnceLock<Reach> = OnceLock::new();
-
-/// Names the function that leads from an address with one of [`REMOTE_SCHEMES`] to its server.
-pub fn supply(reach: Reach) {
-    REACH.get_or_init(|| reach);
+/// The clients that lead from an address with one of [`REMOTE_SCHEMES`] to its server.
+pub trait RemoteFiles: Send + Sync {
+    fn reach(&self, address: &str, scope: &Scope) -> Result<Remote>;
 }
 
 pub fn is_remote(name: &str) -> bool {
@@ -80,7 +76,8 @@ pub fn is_remote(name: &str) -> bool {
 
 impl Remote {
     pub(super) fn reach(address: &str, scope: &Scope) -> Result<Self> {
-        REACH.get().ok_or_else(|| Error::unsupported("files on other machines in this build"))?(address, scope)
+        let clients = scope.execution().engine().catalog().remote_files.as_ref();
+        clients.ok_or_else(|| Error::unsupported("files on other machines in this build"))?.reach(address, scope)
     }
 
     pub(super) fn at(&self, path: String, facts: Option<Facts>) -> Self {

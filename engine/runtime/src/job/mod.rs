@@ -2,6 +2,7 @@
 
 mod left_variables;
 mod setbacks;
+mod timer;
 mod walk;
 
 use std::{ops::Deref, sync::Arc};
@@ -10,6 +11,7 @@ pub(crate) use left_variables::{LeftVariables, SetByRuns};
 use samovar_document::Kind;
 pub(crate) use walk::run;
 
+pub use self::timer::{StartTimer, Timer};
 use crate::{Declared, Outcome, Request, Result, Scope, Turn, trail::Mark};
 
 /// A job entry.

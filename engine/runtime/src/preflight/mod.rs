@@ -17,6 +17,8 @@ pub struct Hints {
     pub assignments: Vec<Assignment>,
     /// The values that it gives to what it calls, by name. One that comes from a row is `None`.
     pub passed: Vec<(String, Option<String>)>,
+    /// A parameter of what it calls gets no value unless it is in `passed`.
+    pub passes_only_listed: bool,
 }
 
 /// Something that a step or entry cannot run without. Names may hold variables.

@@ -1,22 +1,57 @@
-//! The steps that use a database, one a file, in folders named as the palette's categories.
+//! The steps that use a database, one a file.
 
-mod bulk;
-mod input;
-mod lookup;
-mod output;
-mod scripting;
+mod add_sequence;
+mod bulk_mapping;
+mod call_procedure;
+mod changes;
+mod column_exists;
+mod combination;
+mod concurrent_combination;
+mod counts;
+mod database_join;
+mod database_lookup;
+mod delete;
+mod dimension;
+mod dynamic_sql_row;
+mod execute_row_sql;
+mod execute_sql;
+mod get_table_names;
+mod insert_update;
+mod mysql_bulk_loader;
+mod oracle_bulk_loader;
+mod postgresql_bulk_loader;
 mod shared;
-mod transform;
-mod utility;
-mod warehouse;
+mod synchronize;
+mod table_compare;
+mod table_exists;
+mod table_input;
+mod table_output;
+mod technical_key;
+mod update;
+mod versions;
 
-pub fn add_to(catalog: &mut samovar_runtime::Catalog) {
-    catalog.add_steps("Input", "输入", input::steps());
-    catalog.add_steps("Output", "输出", output::steps());
-    catalog.add_steps("Transform", "转换", transform::steps());
-    catalog.add_steps("Utility", "应用", utility::steps());
-    catalog.add_steps("Lookup", "查询", lookup::steps());
-    catalog.add_steps("Scripting", "脚本", scripting::steps());
-    catalog.add_steps("Data warehouse", "数据仓库", warehouse::steps());
-    catalog.add_steps("Bulk loading", "批量加载", bulk::steps());
+samovar_runtime::register! {
+    external table_input::TableInput,
+    external get_table_names::GetTableNames,
+    external table_output::TableOutput,
+    external insert_update::InsertUpdate,
+    external update::Update,
+    external delete::Delete,
+    external synchronize::Synchronize,
+    external add_sequence::AddSequence,
+    external table_compare::TableCompare,
+    external database_lookup::DatabaseLookup,
+    external database_join::DatabaseJoin,
+    external dynamic_sql_row::DynamicSqlRow,
+    external call_procedure::CallProcedure,
+    external table_exists::TableExists,
+    external column_exists::ColumnExists,
+    external execute_sql::ExecuteSql,
+    external execute_row_sql::ExecuteRowSql,
+    external dimension::Dimension,
+    external combination::Combination,
+    external concurrent_combination::ConcurrentCombination,
+    external mysql_bulk_loader::MysqlBulkLoader,
+    external oracle_bulk_loader::OracleBulkLoader,
+    external postgresql_bulk_loader::PostgresqlBulkLoader,
 }

@@ -26,21 +26,21 @@ pub struct ExcelOutput {
     #[schemars(extend("inject" = "APPEND"))]
     append: bool,
     /// The first row has the fields' names.
-    #[schemars(extend("inject" = "HEADER_ENABLED"))]
+    #[schemars(extend("inject" = "HEADER_ENABLED", "start" = "Y"))]
     header: bool,
-    /// So has the last.
+    /// The last row has the fields' names.
     #[schemars(extend("inject" = "FOOTER_ENABLED"))]
     footer: bool,
     /// The files are added to the result. On when the tag is missing.
     #[schemars(extend("inject" = "FILENAME_TO_RESULT"))]
-    add_to_result_filenames: Option<bool>,
+    add_to_result_filenames: OnByDefault,
     /// A new file starts as a copy of a template, and the rows follow those of its first sheet.
     #[serde(rename = "template/enabled")]
-    #[schemars(extend("inject" = "TEMPLATE"))]
+    #[schemars(extend("inject" = "TEMPLATE", "group" = Group::Style))]
     has_template: bool,
-    /// That template.
+    /// The template's file.
     #[serde(rename = "template/filename")]
-    #[schemars(extend("inject" = "TEMPLATE_FILENAME"))]
+    #[schemars(extend("inject" = "TEMPLATE_FILENAME", "control" = Control::FileName, "group" = Group::Style))]
     template: String,
     /// The fields to write; without any, all as they arrive.
     #[serde(rename = "fields/field")]
@@ -67,7 +67,7 @@ pub struct ExcelOutput {
 #[serde(default)]
 pub struct SheetOptions {
     /// The sheet's name.
-    #[schemars(extend("inject" = "SHEET_NAME"))]
+    #[schemars(extend("inject" = "SHEET_NAME", "start" = "Sheet1"))]
     pub sheetname: String,
     /// Without rows no file is made.
     #[schemars(extend("inject" = "DONT_OPEN_NEW_FILE"))]
@@ -78,8 +78,8 @@ pub struct SheetOptions {
     /// The sheet is protected against changes.
     #[schemars(extend("inject" = "PROTECT"))]
     protect_sheet: bool,
-    /// The password for that.
-    #[schemars(extend("inject" = "PASSWORD"))]
+    /// The password that protects the sheet.
+    #[schemars(extend("inject" = "PASSWORD", "control" = Control::Password))]
     password: String,
 }
 
@@ -93,15 +93,19 @@ impl SheetOptions {
 #[serde(default)]
 struct OutputField {
     /// The field.
-    #[schemars(extend("inject" = "NAME"))]
+    #[schemars(extend("inject" = "NAME", "control" = Control::Field))]
     name: String,
     /// A Java number or date pattern, which becomes the cells' format.
-    #[schemars(extend("inject" = "FORMAT"))]
+    #[schemars(extend("inject" = "FORMAT", "control" = Control::Mask))]
     format: Option<String>,
 }
 
 impl Declared for ExcelOutput {
-    const ABOUT: About = About::new("ExcelOutput", "Microsoft Excel output", "Excel输出");
+    const ABOUT: About = About::new("ExcelOutput", Category::Output);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sheet)
+        .start(&[("file/extention", "xls"), ("file/splitevery", "0")])
+        .fills(&[Fill::new("fields/field", &["name"])]);
     const NO_EFFECT: &[&str] = &[
         "encoding",
         "fields/field/type",
@@ -111,12 +115,20 @@ impl Declared for ExcelOutput {
         "template/append",
     ];
 
-    fn unsupported(&self) -> Vec<String> {
-        Vec::from_iter((!self.custom.header_image.is_empty()).then(|| "custom/header_image".into()))
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.file.name)]
     }
 
-    fn writes(&self) -> bool {
-        true
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes_or_all(&self.file.dataset(), self.fields.iter().map(|field| (&*field.name, &*field.name)));
+    }
+
+    fn unsupported(&self) -> Vec<String> {
+        Vec::from_iter((!self.custom.header_image.is_empty()).then(|| "custom/header_image".into()))
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -136,7 +148,8 @@ impl TaskStep for ExcelOutput {
         let names = Names::new(&self.file, cx)?;
         let columns = self.columns(input, cx)?;
         Ok(Task::new(input, move |io| {
-            let (mut open, mut count) = (None, 0u64);
+            let mut open = None;
+            let mut count = 0u64;
             while let Some(batch) = io.read()? {
                 for row in batch.rows() {
                     if count > 0 && count.is_multiple_of(names.split) {
@@ -184,7 +197,8 @@ impl ExcelOutput {
     }
 
     fn start(&self, name: &str, columns: &[OutputColumn], cx: &Context) -> Result<SheetWriter> {
-        let (draft, own_name) = (samovar_files::draft(name, false, cx)?, cx.resolve(&self.sheet.sheetname));
+        let draft = samovar_files::draft(name, false, cx)?;
+        let own_name = cx.resolve(&self.sheet.sheetname);
         let claim = Claim::new(draft.target())?;
         let appends = self.append && draft.target().facts().is_some();
         let mut book: Box<dyn Book> = match (appends, self.has_template) {
@@ -196,7 +210,7 @@ impl ExcelOutput {
         if !own_name.is_empty() && !book.sheet_names().contains(&own_name) {
             book.rename(sheet, sheet_name(&own_name)?)?;
         }
-        if self.add_to_result_filenames.unwrap_or(true) {
+        if self.add_to_result_filenames.is_on() {
             cx.add_result_file(draft.target().path());
         }
         let destination = cx.commits().to_file(draft.target(), self.append);
@@ -213,7 +227,9 @@ impl ExcelOutput {
     fn write_names(&self, columns: &[OutputColumn], sheet: &mut SheetWriter, cx: &Context) -> Result<()> {
         let style = sheet.styled(None, &self.custom.header(cx))?;
         for (OutputColumn { name, .. }, place) in columns.iter().zip(0..) {
-            self.sheet.autosizecolums.then(|| sheet.fit(place, name));
+            if self.sheet.autosizecolums {
+                sheet.fit(place, name);
+            }
             sheet.put(place, Content::Text(name.clone()), style)?;
         }
         sheet.next_row()
@@ -228,7 +244,9 @@ impl ExcelOutput {
                 Value::Null | Value::Boolean(_) => Content::Text(maker.formatter.text(&value).unwrap_or_default()),
                 _ => maker.content(&value, sheet.book.epoch(), cx),
             };
-            self.sheet.autosizecolums.then(|| sheet.fit(place, &maker.formatter.cow(&value).unwrap_or_default()));
+            if self.sheet.autosizecolums {
+                sheet.fit(place, &maker.formatter.cow(&value).unwrap_or_default());
+            }
             let style =
                 sheet.column_style(place).filter(|_| self.has_template).map_or_else(|| sheet.styled(None, look), Ok)?;
             sheet.put(place, content, style)?;

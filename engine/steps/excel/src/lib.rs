@@ -17,10 +17,8 @@ mod stored;
 mod xls;
 mod xlsx;
 
-use samovar_runtime::{Catalog, StepType};
-
-pub fn add_to(catalog: &mut Catalog) {
-    catalog.add_steps("Input", "输入", vec![StepType::external::<excel_input::ExcelInput>()]);
-    let outputs = vec![StepType::task::<excel_output::ExcelOutput>(), StepType::task::<excel_writer::ExcelWriter>()];
-    catalog.add_steps("Output", "输出", outputs);
+samovar_runtime::register! {
+    external excel_input::ExcelInput,
+    task excel_output::ExcelOutput,
+    task excel_writer::ExcelWriter,
 }

@@ -38,9 +38,57 @@ const COLOURS: &str = "black=8 white=9 red=10 bright_green=11 blue=12 yellow=13 
     light_green=42 very_light_yellow=43 pale_blue=44 rose=45 lavender=46 tan=47 light_blue=48 aqua=49 lime=50 gold=51 \
     light_orange=52 orange=53 blue_grey=54 grey_40pct=55 dark_teal=56 sea_green=57 dark_green=58 olive_green=59 \
     brown=60 grey_80pct=63";
-const UNDERLINES: &str = "single=1 double=2 single_accounting=33 double_accounting=34";
-const ROTATIONS: &str = "plus_45=45 plus_90=90 minus_45=135 minus_90=180 stacked=255 vertical=255";
-const ALIGNMENTS: &str = "left=1 center=2 right=3 fill=4 justify=5";
+/// Each is Excel's number for it.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Underline {
+    #[serde(rename = "single")]
+    Single = 1,
+    #[serde(rename = "double")]
+    Double = 2,
+    #[serde(rename = "single_accounting")]
+    SingleAccounting = 33,
+    #[serde(rename = "double_accounting")]
+    DoubleAccounting = 34,
+    #[default]
+    #[serde(rename = "no", other)]
+    None = 0,
+}
+
+/// Each is Excel's number for it.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Alignment {
+    #[serde(rename = "left")]
+    Left = 1,
+    #[serde(rename = "center")]
+    Center = 2,
+    #[serde(rename = "right")]
+    Right = 3,
+    #[serde(rename = "fill")]
+    Fill = 4,
+    #[serde(rename = "justify")]
+    Justify = 5,
+    #[default]
+    #[serde(rename = "general", other)]
+    General = 0,
+}
+
+/// Each is Excel's number for it.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Rotation {
+    #[serde(rename = "plus_45")]
+    Up45 = 45,
+    #[serde(rename = "plus_90")]
+    Up90 = 90,
+    #[serde(rename = "minus_45")]
+    Down45 = 135,
+    #[serde(rename = "minus_90")]
+    Down90 = 180,
+    #[serde(rename = "vertical", alias = "stacked")]
+    Vertical = 255,
+    #[default]
+    #[serde(rename = "horizontal", other)]
+    Horizontal = 0,
+}
 
 fn code(table: &str, name: &str) -> Option<u8> {
     table
@@ -55,19 +103,22 @@ fn code(table: &str, name: &str) -> Option<u8> {
 /// Colours go by Kettle's names for them, such as `dark_blue`; fonts are `arial`, `courier`, `tahoma` or `times`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::Style))]
 pub struct Customs {
     /// The header's font, such as `arial`.
     header_font_name: String,
-    /// Its size in points.
+    /// The size of the header's font, in points.
     header_font_size: String,
     /// The header is bold.
     header_font_bold: bool,
     /// The header is in italics.
     header_font_italic: bool,
     /// `no`, `single`, `double`, `single_accounting` or `double_accounting`.
-    header_font_underline: String,
+    #[schemars(extend("start" = "no"))]
+    header_font_underline: Underline,
     /// `horizontal`, `vertical`, `stacked`, `plus_45`, `plus_90`, `minus_45` or `minus_90`.
-    header_font_orientation: String,
+    #[schemars(extend("start" = "horizontal"))]
+    header_font_orientation: Rotation,
     /// The colour of the header's text, by name.
     header_font_color: String,
     /// The colour behind it.
@@ -75,12 +126,13 @@ pub struct Customs {
     /// In twentieths of a point.
     header_row_height: String,
     /// `general`, `left`, `center`, `right`, `fill` or `justify`.
-    header_alignment: String,
+    #[schemars(extend("start" = "general"))]
+    header_alignment: Alignment,
     /// A picture above the header. Not supported.
     pub header_image: String,
     /// The font of the other rows.
     row_font_name: String,
-    /// Its size in points.
+    /// The size of the rows' font, in points.
     row_font_size: String,
     /// The colour of their text, by name.
     row_font_color: String,
@@ -93,16 +145,14 @@ impl Customs {
         let font = Font {
             is_bold: self.header_font_bold,
             is_italic: self.header_font_italic,
-            underline: code(UNDERLINES, &self.header_font_underline).unwrap_or(0),
+            underline: self.header_font_underline as u8,
             ..font(&self.header_font_name, &cx.resolve(&self.header_font_size), &self.header_font_color)
         };
-        let placing = [(ALIGNMENTS, &self.header_alignment), (ROTATIONS, &self.header_font_orientation)]
-            .map(|(table, name)| code(table, name).unwrap_or(0));
         Look {
             format: None,
             font: Some(font),
             fill: code(COLOURS, &self.header_background_color),
-            placing: Some(placing.into()),
+            placing: Some((self.header_alignment as u8, self.header_font_orientation as u8)),
         }
     }
 

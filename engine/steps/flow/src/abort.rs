@@ -5,19 +5,21 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct Abort {
     /// How many rows may pass.
+    #[schemars(extend("start" = "0"))]
     row_threshold: String,
     /// A text for the log.
     message: String,
     /// The rows that pass are logged.
+    #[schemars(extend("start" = "Y"))]
     always_log_rows: bool,
     /// How the transformation ends.
     abort_option: Option<Ending>,
     /// Kettle 7's way to choose that; on when the tag is missing.
     #[schemars(skip)]
-    abort_with_error: Option<bool>,
+    abort_with_error: OnByDefault,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Ending {
     /// It stops without an error.
@@ -29,8 +31,18 @@ enum Ending {
 }
 
 impl Declared for Abort {
-    const ABOUT: About = About::new("Abort", "Abort", "中止");
+    const ABOUT: About = About::new("Abort", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Stop);
     const USES_VALUES: bool = false;
+    const IN_BATCHES: InBatches = InBatches::Restarts;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
 }
 
 impl TaskStep for Abort {
@@ -56,7 +68,7 @@ impl Abort {
     fn end(&self, batch: Batch, row: usize, cx: &Context, io: &mut Io) -> Result<()> {
         let message = if self.message.is_empty() { "aborting".into() } else { cx.resolve(&self.message) };
         let message = format!("{message}; the row is {}", cx.describe(batch.row(row)));
-        let old = if self.abort_with_error.unwrap_or(true) { Ending::AbortWithError } else { Ending::Abort };
+        let old = if self.abort_with_error.is_on() { Ending::AbortWithError } else { Ending::Abort };
         match self.abort_option.unwrap_or(old) {
             Ending::AbortWithError => return Err(Error::new(message).at_row(row)),
             Ending::SafeStop => {

@@ -12,6 +12,7 @@ pub struct BlockUntilStepsFinish {
 #[serde(default)]
 struct Awaited {
     /// The step to wait for.
+    #[schemars(extend("control" = Control::Step))]
     name: String,
     /// Which of its copies, from 0.
     #[serde(rename = "CopyNr")]
@@ -19,10 +20,18 @@ struct Awaited {
 }
 
 impl Declared for BlockUntilStepsFinish {
-    const ABOUT: About =
-        About::new("BlockUntilStepsFinish", "Block this step until steps finish", "阻塞数据直到步骤都完成");
+    const ABOUT: About = About::new("BlockUntilStepsFinish", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Clock);
     const USES_VALUES: bool = false;
     const WAITS_FOR_STEPS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WatchesSteps
+    }
 }
 
 impl TaskStep for BlockUntilStepsFinish {

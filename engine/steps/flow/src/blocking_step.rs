@@ -9,9 +9,23 @@ pub struct BlockingStep {
 }
 
 impl Declared for BlockingStep {
-    const ABOUT: About = About::new("BlockingStep", "Blocking step", "阻塞数据");
+    const ABOUT: About = About::new("BlockingStep", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Clock).start(&[
+        ("directory", "%%java.io.tmpdir%%"),
+        ("prefix", "block"),
+        ("cache_size", "5000"),
+        ("compress", "Y"),
+    ]);
     const USES_VALUES: bool = false;
     const NO_EFFECT: &[&str] = &["directory", "prefix", "cache_size", "compress"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
 }
 
 impl TaskStep for BlockingStep {

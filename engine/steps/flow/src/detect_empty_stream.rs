@@ -5,8 +5,16 @@ use samovar_runtime::prelude::*;
 pub struct DetectEmptyStream {}
 
 impl Declared for DetectEmptyStream {
-    const ABOUT: About = About::new("DetectEmptyStream", "Detect empty stream", "检测空流");
+    const ABOUT: About = About::new("DetectEmptyStream", Category::Flow);
     const USES_VALUES: bool = false;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
 }
 
 impl TaskStep for DetectEmptyStream {

@@ -5,11 +5,24 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct DetectLastRow {
     /// The new field, which is true in the last row.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
 }
 
 impl Declared for DetectLastRow {
-    const ABOUT: About = About::new("DetectLastRow", "Identify last row in a stream", "识别流的最后一行");
+    const ABOUT: About = About::new("DetectLastRow", Category::Flow);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates([&self.resultfieldname]);
+    }
 }
 
 impl TaskStep for DetectLastRow {
@@ -23,10 +36,9 @@ impl TaskStep for DetectLastRow {
             let mut held = None;
             while let Some(batch) = io.read()? {
                 let earlier = held.replace(batch.row(batch.len() - 1).to_batch());
-                earlier
-                    .into_iter()
-                    .chain([batch.slice(0, batch.len() - 1)])
-                    .try_for_each(|rows| io.push(marked(rows, false)))?;
+                for rows in earlier.into_iter().chain([batch.slice(0, batch.len() - 1)]) {
+                    io.push(marked(rows, false))?;
+                }
             }
             held.map_or(Ok(()), |last| io.push(marked(last, true)))
         }))

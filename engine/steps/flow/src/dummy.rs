@@ -1,12 +1,17 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Passes its rows on unchanged. It ends a branch, or joins several.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Dummy {}
 
 impl Declared for Dummy {
-    const ABOUT: About = About::new("Dummy", "Dummy (do nothing)", "空操作 (什么也不做)");
+    const ABOUT: About = About::new("Dummy", Category::Flow).role(Role::PassThrough);
+    const FORM: Form = Form::new().icon(Icon::Dot);
     const USES_VALUES: bool = false;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl MapStep for Dummy {

@@ -6,10 +6,10 @@ use samovar_runtime::{Target, prelude::*};
 #[serde(default)]
 pub struct FilterRows {
     /// The step for the rows that meet the condition.
-    #[schemars(extend("inject" = "SEND_TRUE_STEP"))]
+    #[schemars(extend("inject" = "SEND_TRUE_STEP", "control" = Control::Step, "hop" = HopRole::WhenTrue))]
     send_true_to: String,
     /// The step for the other rows.
-    #[schemars(extend("inject" = "SEND_FALSE_STEP"))]
+    #[schemars(extend("inject" = "SEND_FALSE_STEP", "control" = Control::Step, "hop" = HopRole::WhenFalse))]
     send_false_to: String,
     /// The condition.
     #[serde(rename = "compare/condition")]
@@ -22,7 +22,18 @@ pub struct FilterRows {
 }
 
 impl Declared for FilterRows {
-    const ABOUT: About = About::new("FilterRows", "Filter rows", "过滤记录");
+    const ABOUT: About = About::new("FilterRows", Category::Flow);
+    const FORM: Form = Form::new()
+        .icon(Icon::Filter)
+        .pages(&[Page::new("condition", &["compare/condition", "send_true_to", "send_false_to"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.condition.fields());
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.old_keys.first().map(|_| "compare/key".into()).into_iter().collect()
@@ -32,7 +43,8 @@ impl Declared for FilterRows {
 impl MapStep for FilterRows {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
         let predicate = self.condition.plan(input, cx.conventions())?;
-        let (if_true, if_false) = (target(&self.send_true_to, cx)?, target(&self.send_false_to, cx)?);
+        let if_true = target(&self.send_true_to, cx)?;
+        let if_false = target(&self.send_false_to, cx)?;
         if if_true.is_none() && if_false.is_none() {
             return Ok(Map::new(input, move |batch| Ok(batch.filter(&predicate.evaluate(&batch)?))));
         }

@@ -1,5 +1,5 @@
 use samovar_operators::DeclaredField;
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Passes on the rows that a caller feeds it, such as Single threader or metadata injection.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -11,7 +11,15 @@ pub struct Injector {
 }
 
 impl Declared for Injector {
-    const ABOUT: About = About::new("Injector", "Injector", "记录注射器");
+    const ABOUT: About = About::new("Injector", Category::Flow).role(Role::Inlet);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.has_unknown_fields();
+    }
 }
 
 impl MapStep for Injector {

@@ -1,4 +1,4 @@
-use samovar_runtime::{Reference, Source, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Reference, Source, document::Kind, preflight::Hints, prelude::*};
 
 use crate::called::Executor;
 
@@ -12,8 +12,31 @@ pub struct JobExecutor {
 }
 
 impl Declared for JobExecutor {
-    const ABOUT: About = About::new("JobExecutor", "Job executor", "执行作业");
+    const ABOUT: About = About::new("JobExecutor", Category::Flow);
+    const FORM: Form = Form::new()
+        .icon(Icon::Job)
+        .start(&[("parameters/inherit_all_vars", "Y")])
+        .spellings(&[("trans_name", "job_name"), ("trans_object_id", "job_object_id")])
+        .call(CallTags {
+            extension: "kjb",
+            file: "filename",
+            folder: "directory_path",
+            name: "job_name",
+            method: "specification_method",
+        });
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::RunsJob]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.executor.trace(flow);
+    }
 
     fn calls(&self) -> Vec<Reference> {
         vec![self.executor.called.reference(Kind::Job)]
@@ -24,10 +47,6 @@ impl Declared for JobExecutor {
             return Vec::new();
         }
         vec![Finding::new(&departures::HIDDEN_FAILURE, "no step gets the rows about the runs")]
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 
     fn hints(&self) -> Hints {

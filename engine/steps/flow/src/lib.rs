@@ -1,4 +1,4 @@
-//! The steps of the palette's Flow category, one a file.
+//! The steps that route, hold or pass on rows, or run other documents, one a file.
 
 mod abort;
 mod append_streams;
@@ -22,7 +22,7 @@ mod socket_writer;
 mod switch_case;
 mod transformation_executor;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task abort::Abort,
     task append_streams::AppendStreams,
     task block_until_steps_finish::BlockUntilStepsFinish,

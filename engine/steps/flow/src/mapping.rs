@@ -1,8 +1,12 @@
 use std::{collections::HashMap, sync::Arc};
 
-use samovar_runtime::{Outlet, Reference, Source, Tap, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Outlet, Reference, Source, Tap, document::Kind, preflight::Hints, prelude::*};
 
-use crate::called::{Called, Parameters, Supply, run_supplied};
+use crate::{
+    called::{Called, Parameters, Supply, run_supplied},
+    mapping_input::MappingInput,
+    mapping_output::MappingOutput,
+};
 
 /// Runs a sub-transformation as part of this one: rows flow into its Mapping input steps, and back from its Mapping
 /// output steps. Simple mapping is the same with one of each.
@@ -23,6 +27,7 @@ pub struct Mapping {
 #[serde(default)]
 struct Input {
     /// The step here that sends the rows; by default all that lead here.
+    #[schemars(extend("control" = Control::Step))]
     input_step: String,
     /// The Mapping input step that gets them; by default the only one.
     output_step: String,
@@ -38,6 +43,7 @@ struct Output {
     /// The Mapping output step that sends the rows; by default the only one.
     input_step: String,
     /// The step here that gets them; by default all that follow.
+    #[schemars(extend("control" = Control::Step))]
     output_step: String,
     #[serde(rename = "connector")]
     renames: Vec<Rename>,
@@ -48,13 +54,26 @@ struct Output {
 struct Rename {
     /// The field's name where the rows come from.
     parent: String,
-    /// Its name where they go.
+    /// The field's name where the rows go.
     child: String,
 }
 
 impl Declared for Mapping {
-    const ABOUT: About =
-        About::new("Mapping", "Mapping (sub-transformation)", "映射 (子转换)").also(&["SimpleMapping"]);
+    const ABOUT: About = About::new("Mapping", Category::Flow).also(&["SimpleMapping"]);
+    const FORM: Form = Form::new()
+        .icon(Icon::Transformation)
+        .start(&[
+            ("mappings/parameters/inherit_all_vars", "Y"),
+            ("allow_multiple_input", "N"),
+            ("allow_multiple_output", "N"),
+        ])
+        .call(CallTags {
+            extension: "ktr",
+            file: "filename",
+            folder: "directory_path",
+            name: "trans_name",
+            method: "specification_method",
+        });
     const NO_EFFECT: &[&str] = &[
         "allow_multiple_input",
         "allow_multiple_output",
@@ -65,6 +84,26 @@ impl Declared for Mapping {
         "mappings/output/mapping/rename_on_output",
     ];
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for input in &self.inputs {
+            let renamed = input.renames.iter().map(|rename| &rename.parent);
+            if input.input_step.is_empty() {
+                flow.uses(renamed);
+            } else {
+                flow.uses_in(&input.input_step, renamed);
+            }
+        }
+        flow.has_unknown_fields();
+    }
 
     fn streams(&self) -> Vec<&str> {
         self.inputs.iter().map(|input| input.input_step.as_str()).collect()
@@ -118,7 +157,7 @@ impl Mapping {
                 .chain(output.renames.iter().map(|own| (&own.parent, &own.child)));
             let renames = renames.map(|(from, to)| (from.clone(), to.clone())).collect();
             let exit = Exit { outlets: targets.into_iter().map(outlet).collect(), renames };
-            Ok((inner_step(source, "MappingOutput", &output.input_step)?, Arc::new(exit) as Arc<dyn Tap>))
+            Ok((inner_step(source, MappingOutput::ABOUT.id, &output.input_step)?, Arc::new(exit) as Arc<dyn Tap>))
         };
         self.outputs.iter().map(&mut tap).collect()
     }
@@ -132,7 +171,7 @@ impl Input {
             layout.edit()[index].name.clone_from(&rename.child);
             Ok(layout)
         });
-        Ok(Supply { stream, step: inner_step(source, "MappingInput", &self.output_step)?, layout })
+        Ok(Supply { stream, step: inner_step(source, MappingInput::ABOUT.id, &self.output_step)?, layout })
     }
 }
 
@@ -163,7 +202,9 @@ impl Exit {
     fn renamed(&self, layout: &Layout) -> Layout {
         let mut layout = layout.clone();
         for (from, to) in &self.renames {
-            layout.find(from).inspect(|&index| layout.edit()[index].name.clone_from(to));
+            if let Some(index) = layout.find(from) {
+                layout.edit()[index].name.clone_from(to);
+            }
         }
         layout
     }

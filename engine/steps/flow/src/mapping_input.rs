@@ -14,7 +14,17 @@ pub struct MappingInput {
 }
 
 impl Declared for MappingInput {
-    const ABOUT: About = About::new("MappingInput", "Mapping input specification", "映射输入规范");
+    const ABOUT: About = About::new("MappingInput", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.has_unknown_fields();
+        flow.creates(self.fields.iter().map(|field| &field.name));
+    }
 }
 
 impl MapStep for MappingInput {

@@ -5,7 +5,12 @@ use samovar_runtime::prelude::*;
 pub struct MappingOutput {}
 
 impl Declared for MappingOutput {
-    const ABOUT: About = About::new("MappingOutput", "Mapping output specification", "映射输出规范");
+    const ABOUT: About = About::new("MappingOutput", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl MapStep for MappingOutput {

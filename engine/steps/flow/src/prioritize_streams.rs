@@ -7,11 +7,25 @@ use samovar_runtime::prelude::*;
 pub struct PrioritizeStreams {
     /// The steps, in order.
     #[serde(rename = "steps/step/name")]
+    #[schemars(extend("control" = Control::Step))]
     steps: Vec<String>,
 }
 
 impl Declared for PrioritizeStreams {
-    const ABOUT: About = About::new("PrioritizeStreams", "Prioritize streams", "数据流优先级排序");
+    const ABOUT: About = About::new("PrioritizeStreams", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Merge);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.unites(&self.steps);
+    }
 
     fn streams(&self) -> Vec<&str> {
         self.steps.iter().map(String::as_str).collect()

@@ -1,14 +1,8 @@
 use std::{sync::Arc, time::Duration};
 
-use samovar_runtime::{Feed, Reference, Request, Source, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Feed, Reference, Request, Source, document::Kind, preflight::Hints, prelude::*};
 
 use crate::called::{Called, Groups, Parameters, Supply, adopt, run_supplied};
-
-/// The steps that give their results at the end of each of Kettle's batches.
-const ENDED_BY_A_BATCH: &[&str] = &["SortRows", "GroupBy", "MemoryGroupBy"];
-/// Steps that are not pure, and still do the same when they start afresh for each batch.
-const RESTARTABLE: &[&str] =
-    &["DBLookup", "DBJoin", "InsertUpdate", "Update", "Delete", "WriteToLog", "Abort", "Delay"];
 
 /// Sends rows through a sub-transformation a batch at a time, so that a sort or a grouping in it sees each batch alone.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -17,19 +11,47 @@ pub struct SingleThreader {
     #[serde(rename = ".")]
     called: Called,
     /// A batch ends after so many rows.
+    #[schemars(extend("start" = "100"))]
     batch_size: String,
     /// A batch ends after so many milliseconds.
     batch_time: String,
     /// The sub-transformation's step that gets the rows.
     inject_step: String,
-    /// Its step whose rows come back.
+    /// The sub-transformation's step whose rows come back.
     retrieve_step: String,
     parameters: Parameters,
 }
 
 impl Declared for SingleThreader {
-    const ABOUT: About = About::new("SingleThreader", "Single threader", "单线程");
+    const ABOUT: About = About::new("SingleThreader", Category::Flow);
+    const FORM: Form = Form::new()
+        .icon(Icon::Transformation)
+        .spellings(&[
+            ("parameters/inherit_all_vars", "parameters/pass_all_parameters"),
+            ("parameters/variablemapping", "parameters/parameter"),
+            ("parameters/variablemapping/variable", "name"),
+            ("parameters/variablemapping/input", "value"),
+        ])
+        .call(CallTags {
+            extension: "ktr",
+            file: "filename",
+            folder: "directory_path",
+            name: "trans_name",
+            method: "specification_method",
+        });
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.has_unknown_fields();
+    }
 
     fn calls(&self) -> Vec<Reference> {
         vec![self.called.reference(Kind::Transformation)]
@@ -51,12 +73,15 @@ impl ExternalStep for SingleThreader {
 
     fn open(&self, cx: &Context) -> Result<Inner> {
         let source = self.called.load(Kind::Transformation, cx)?;
-        let (graph, catalog) = (source.document.transformation(), cx.execution().engine().catalog());
+        let graph = source.document.transformation();
+        let catalog = cx.execution().engine().catalog();
+        let in_batches = |kind| match catalog.step_declaration(kind) {
+            Some(declaration) if !declaration.is_pure => declaration.in_batches,
+            _ => InBatches::Restarts,
+        };
         let steps = || graph.steps.iter().filter(|step| step.runs);
-        let restarts = cx.has_error_hop() || steps().any(|step| ENDED_BY_A_BATCH.contains(&step.kind));
-        let is_pure = |kind| catalog.step_declaration(kind).is_none_or(|declaration| declaration.is_pure);
-        let lasting =
-            steps().find(|step| !is_pure(step.kind) && ![ENDED_BY_A_BATCH, RESTARTABLE].concat().contains(&step.kind));
+        let restarts = cx.has_error_hop() || steps().any(|step| in_batches(step.kind) == InBatches::EndsWithBatch);
+        let lasting = steps().find(|step| in_batches(step.kind) == InBatches::KeepsState);
         if let Some(step) = lasting.filter(|_| restarts) {
             return Err(Error::unsupported(format_args!(
                 "[{}], which keeps state between batches, in a Single threader that also sorts, groups or has an error hop",
@@ -103,7 +128,8 @@ impl SingleThreader {
     }
 
     fn run_batch(&self, mut request: Request, rows: &[Batch], cx: &Context) -> Result<()> {
-        let (feed, source) = (Feed::new(cx), request.source.clone());
+        let feed = Feed::new(cx);
+        let source = request.source.clone();
         request.feeds.push((cx.resolve(&self.inject_step), feed.clone()));
         let run = cx.start(request);
         let sent = rows.iter().try_for_each(|batch| feed.send(batch.clone()).map(drop));

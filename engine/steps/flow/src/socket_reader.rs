@@ -7,6 +7,7 @@ pub struct SocketReader {
     /// The writer's host.
     hostname: String,
     /// The writer's port.
+    #[schemars(extend("group" = Group::Server))]
     port: String,
     /// In bytes.
     buffer_size: String,
@@ -15,7 +16,19 @@ pub struct SocketReader {
 }
 
 impl Declared for SocketReader {
-    const ABOUT: About = About::new("SocketReader", "Socket reader", "Socket 读");
+    const ABOUT: About = About::new("SocketReader", Category::Flow);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.has_unknown_fields();
+    }
 }
 
 impl TaskStep for SocketReader {

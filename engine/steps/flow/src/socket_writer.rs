@@ -5,6 +5,7 @@ use samovar_runtime::{RowSocket, RowWriter, prelude::*};
 #[serde(default)]
 pub struct SocketWriter {
     /// The port that it listens on.
+    #[schemars(extend("group" = Group::Server))]
     port: String,
     /// In bytes.
     buffer_size: String,
@@ -13,11 +14,15 @@ pub struct SocketWriter {
 }
 
 impl Declared for SocketWriter {
-    const ABOUT: About = About::new("SocketWriter", "Socket writer", "Socket 写");
+    const ABOUT: About = About::new("SocketWriter", Category::Flow);
     const NO_EFFECT: &[&str] = &["flush_interval"];
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
     }
 }
 

@@ -8,7 +8,7 @@ use samovar_runtime::{Target, prelude::*, values::arrow_buffer::BooleanBuffer};
 #[serde(default)]
 pub struct SwitchCase {
     /// The field.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     fieldname: String,
     /// A case fits when the field contains its text, and the first that fits wins.
     #[schemars(extend("inject" = "CONTAINS"))]
@@ -17,19 +17,19 @@ pub struct SwitchCase {
     #[schemars(extend("inject" = "VALUE_TYPE"))]
     case_value_type: Type,
     /// The format of the cases' values.
-    #[schemars(extend("inject" = "VALUE_FORMAT"))]
+    #[schemars(extend("inject" = "VALUE_FORMAT", "control" = Control::Mask))]
     case_value_format: String,
-    /// Their decimal symbol.
+    /// The decimal symbol of the cases' values.
     #[schemars(extend("inject" = "VALUE_DECIMAL"))]
     case_value_decimal: String,
-    /// Their grouping symbol.
+    /// The grouping symbol of the cases' values.
     #[schemars(extend("inject" = "VALUE_GROUP"))]
     case_value_group: String,
     /// The cases.
     #[serde(rename = "cases/case")]
     cases: Vec<Case>,
     /// The step for the rows that fit no case; without one they are dropped.
-    #[schemars(extend("inject" = "DEFAULT_TARGET_STEP_NAME"))]
+    #[schemars(extend("inject" = "DEFAULT_TARGET_STEP_NAME", "control" = Control::Step, "hop" = HopRole::Otherwise))]
     default_target_step: String,
 }
 
@@ -37,15 +37,28 @@ pub struct SwitchCase {
 #[serde(default)]
 struct Case {
     /// The value; empty for null.
-    #[schemars(extend("inject" = "SWITCH_CASE_TARGET.CASE_VALUE"))]
+    #[schemars(extend("inject" = "SWITCH_CASE_TARGET.CASE_VALUE", "control" = Control::Field))]
     value: String,
     /// The step that gets its rows.
     #[schemars(extend("inject" = "SWITCH_CASE_TARGET.CASE_TARGET_STEP_NAME"))]
+    #[schemars(extend("control" = Control::Step, "hop" = HopRole::Case))]
     target_step: String,
 }
 
 impl Declared for SwitchCase {
-    const ABOUT: About = About::new("SwitchCase", "Switch / case", "Switch / Case");
+    const ABOUT: About = About::new("SwitchCase", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Split).pages(&[Page::new(
+        "cases",
+        &["fieldname", "case_value_type", "default_target_step", "use_contains", "cases/case"],
+    )]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.fieldname]);
+    }
 }
 
 impl MapStep for SwitchCase {
@@ -73,7 +86,8 @@ impl SwitchCase {
     }
 
     fn table(&self, field: &Field, cx: &Context) -> Result<Table> {
-        let (parser, conventions) = (Parser::new(field, cx.conventions())?, cx.conventions().clone());
+        let parser = Parser::new(field, cx.conventions())?;
+        let conventions = cx.conventions().clone();
         let mut table = Table { contains: self.use_contains, conventions, ..Table::default() };
         for case in &self.cases {
             let value = parse_cell(&parser, field.kind, &case.value)?;
@@ -85,7 +99,9 @@ impl SwitchCase {
             }
             table.add(cx.target(&case.target_step)?, Some(place));
         }
-        cx.find_target(&self.default_target_step).inspect(|target| table.add(*target, None));
+        if let Some(target) = cx.find_target(&self.default_target_step) {
+            table.add(target, None);
+        }
         Ok(table)
     }
 }

@@ -1,4 +1,4 @@
-use samovar_runtime::{Reference, Source, document::Kind, preflight::Hints, prelude::*};
+use samovar_runtime::{CallTags, Reference, Source, document::Kind, preflight::Hints, prelude::*};
 
 use crate::called::Executor;
 
@@ -12,8 +12,28 @@ pub struct TransformationExecutor {
 }
 
 impl Declared for TransformationExecutor {
-    const ABOUT: About = About::new("TransExecutor", "Transformation executor", "执行转换");
+    const ABOUT: About = About::new("TransExecutor", Category::Flow);
+    const FORM: Form =
+        Form::new().icon(Icon::Transformation).start(&[("parameters/inherit_all_vars", "Y")]).call(CallTags {
+            extension: "ktr",
+            file: "filename",
+            folder: "directory_path",
+            name: "trans_name",
+            method: "specification_method",
+        });
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.executor.trace(flow);
+    }
 
     fn calls(&self) -> Vec<Reference> {
         vec![self.executor.called.reference(Kind::Transformation)]

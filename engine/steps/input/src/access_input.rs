@@ -15,15 +15,18 @@ pub struct AccessInput {
     #[serde(rename = ".")]
     extras: Extras,
     /// An incoming field names the files.
+    #[schemars(extend("group" = Group::AddedFields))]
     filefield: bool,
-    /// That field.
+    /// The field that names the files.
     #[serde(rename = "filename_Field")]
+    #[schemars(extend("control" = Control::Field))]
     name_field: String,
     /// The table.
     table_name: String,
     /// The table's name is added, after the row's number.
     tablename: bool,
-    /// The new field for it.
+    /// The new field for the table's name.
+    #[schemars(extend("control" = Control::Field))]
     tablename_field: String,
     /// Each file's rows are numbered from 1.
     resetrownumber: bool,
@@ -42,7 +45,18 @@ struct AccessField {
 }
 
 impl Declared for AccessInput {
-    const ABOUT: About = About::new("AccessInput", "Microsoft Access input", "Access输入");
+    const ABOUT: About = About::new("AccessInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self.fields.iter().map(|own| (&*own.attribut, &*own.field.options.name));
+        self.extras.trace(self.filefield.then_some(&self.name_field), columns, flow);
+        flow.creates_if(self.tablename, &self.tablename_field);
+    }
 }
 
 impl ExternalStep for AccessInput {
@@ -84,12 +98,14 @@ impl AccessInput {
             let found = table.columns.iter().position(|column| column.name.eq_ignore_ascii_case(&own.attribut));
             found.ok_or_else(|| Error::new(format_args!("the table has no column [{}]", own.attribut)))
         };
-        let (columns, zone) =
-            (self.fields.iter().map(column).collect::<Result<Vec<_>>>()?, Zone::new(&cx.conventions().zone));
+        let columns = self.fields.iter().map(column).collect::<Result<Vec<_>>>()?;
+        let zone = Zone::new(&cx.conventions().zone);
         let calculated = jetdb::calculated_column_types(&mut pages, &table);
         let mut stored = TableRows::new(&table, &calculated);
         let mut converters: Vec<_> = reading.fields.iter().map(|(field, _)| StoredConverter::new(field)).collect();
-        self.resetrownumber.then(|| rows.renumber(1));
+        if self.resetrownumber {
+            rows.renumber(1);
+        }
         while !rows.is_full()
             && let Some(row) = stored.next_row(&mut pages).map_err(Error::new)?
         {

@@ -9,6 +9,7 @@ use samovar_runtime::{files::gunzipped, prelude::*};
 pub struct CubeInput {
     /// The file.
     #[serde(rename = "file/name")]
+    #[schemars(extend("control" = Control::File))]
     name: String,
     /// The most rows to read; 0 for all.
     limit: String,
@@ -17,7 +18,21 @@ pub struct CubeInput {
 }
 
 impl Declared for CubeInput {
-    const ABOUT: About = About::new("CubeInput", "De-serialize from file", "Cube文件输入");
+    const ABOUT: About = About::new("CubeInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.reads_all(&Dataset::file(&self.name));
+    }
 }
 
 impl ExternalStep for CubeInput {

@@ -1,5 +1,5 @@
 use samovar_operators::{FieldOptions, parse_cell};
-use samovar_runtime::{KeyCounts, document::Element, prelude::*};
+use samovar_runtime::{KeyCounts, ListShape, SplitUnit, document::Element, prelude::*};
 
 /// Makes the rows of a table that is typed into the step.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -8,8 +8,9 @@ pub struct DataGrid {
     /// The table's columns.
     #[serde(rename = "fields/field")]
     fields: Vec<GridField>,
-    /// Its rows.
+    /// The table's rows.
     #[serde(rename = "data/line")]
+    #[schemars(extend("shape" = ListShape::Cells))]
     lines: Vec<Line>,
 }
 
@@ -38,7 +39,36 @@ struct Line {
 }
 
 impl Declared for DataGrid {
-    const ABOUT: About = About::new("DataGrid", "Data grid", "自定义常量数据");
+    const ABOUT: About = About::new("DataGrid", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Sheet).pages(&[
+        Page::new(
+            "fields",
+            &[
+                "fields/field/name",
+                "fields/field/type",
+                "fields/field/format",
+                "fields/field/length",
+                "fields/field/precision",
+                "fields/field/trim_type",
+                "fields/field/decimal",
+                "fields/field/group",
+            ],
+        ),
+        Page::new("data", &["data/line"]),
+    ]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        if input.is_absent { Distribution::Split(SplitUnit::Row) } else { Distribution::Whole }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.creates(self.fields.iter().map(|field| &field.options.name));
+    }
 
     /// Injected fields and values take the place of the grid's own. Injection has put each value in a line of its own.
     fn after_injection(step: &mut Element, counts: &KeyCounts) {

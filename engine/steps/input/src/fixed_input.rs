@@ -14,19 +14,19 @@ use crate::delimited::{MAX_RECORD_BYTES, READ_BYTES, require_decoded};
 #[serde(default)]
 pub struct FixedInput {
     /// The file.
-    #[schemars(extend("inject" = "FILENAME"))]
+    #[schemars(extend("inject" = "FILENAME", "control" = Control::File))]
     filename: String,
     /// The first record is passed over.
-    #[schemars(extend("inject" = "HEADER_PRESENT"))]
+    #[schemars(extend("inject" = "HEADER_PRESENT", "start" = "Y"))]
     header: bool,
     /// A line break follows each record.
-    #[schemars(extend("inject" = "LINE_FEED_PRESENT"))]
+    #[schemars(extend("inject" = "LINE_FEED_PRESENT", "start" = "Y"))]
     line_feed: bool,
     /// Each copy of the step reads its own share of the records, and not all of them.
     #[schemars(extend("inject" = "RUNNING_IN_PARALLEL"))]
     parallel: bool,
     /// The character set, such as `UTF-8` or `GBK`.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// The file is added to the result.
     #[schemars(extend("inject" = "ADD_TO_RESULT"))]
@@ -48,13 +48,32 @@ pub struct FixedInput {
 struct FixedField {
     #[serde(rename = ".")]
     options: FieldOptions,
-    /// Its bytes.
+    /// The field's width in bytes.
     width: u32,
 }
 
 impl Declared for FixedInput {
-    const ABOUT: About = About::new("FixedInput", "Fixed file input", "固定宽度文件输入");
+    const ABOUT: About = About::new("FixedInput", Category::Input);
+    const FORM: Form =
+        Form::new().icon(Icon::File).start(&[("line_width", "80"), ("buffer_size", "50000"), ("file_type", "UNIX")]);
     const NO_EFFECT: &[&str] = &["buffer_size", "line_width", "file_type"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn reads_a_share(&self) -> bool {
+        self.parallel
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.reads_columns(&Dataset::file(&self.filename), self.fields.iter().map(|field| &field.options.name));
+    }
 }
 
 impl ExternalStep for FixedInput {
@@ -82,7 +101,8 @@ impl ExternalStep for FixedInput {
     fn run(&self, (file, mut bytes): Self::Opened, cx: &Context, io: &mut Io) -> Result<()> {
         let layout = io.output.layout();
         let parsers = layout.iter().map(|field| Parser::new(field, cx.conventions())).collect::<Result<Vec<_>, _>>()?;
-        let (charset, mut record) = (cx.charset(&self.encoding)?, Vec::new());
+        let charset = cx.charset(&self.encoding)?;
+        let mut record = Vec::new();
         let mark = bytes.fill_buf().or_explain(|| file.reading()).map(Charset::of_mark)?;
         bytes.consume(mark.filter(|(marked, _)| *marked == charset).map_or(0, |(_, length)| length));
         for number in 1.. {

@@ -11,19 +11,54 @@ pub struct GenerateRows {
     #[serde(rename = "fields/field")]
     fields: Vec<ConstantField>,
     /// How many rows.
+    #[schemars(extend("start" = "10"))]
     limit: String,
     /// Makes rows until the transformation is stopped.
     never_ending: bool,
     /// The milliseconds between such rows.
+    #[schemars(extend("start" = "5000"))]
     interval_in_ms: String,
     /// A new field for the time of such a row.
+    #[schemars(extend("control" = Control::Field, "start" = "now"))]
     row_time_field: String,
     /// A new field for the time of the row before.
+    #[schemars(extend("control" = Control::Field, "start" = "FiveSecondsAgo"))]
     last_time_field: String,
 }
 
 impl Declared for GenerateRows {
-    const ABOUT: About = About::new("RowGenerator", "Generate rows", "生成记录");
+    const ABOUT: About = About::new("RowGenerator", Category::Input);
+    const FORM: Form = Form::new().pages(&[
+        Page::new(
+            "rows",
+            &[
+                "limit",
+                "fields/field/name",
+                "fields/field/type",
+                "fields/field/nullif",
+                "fields/field/format",
+                "fields/field/set_empty_string",
+                "fields/field/length",
+                "fields/field/precision",
+            ],
+        ),
+        Page::new("without-end", &["never_ending", "interval_in_ms", "row_time_field", "last_time_field"]),
+    ]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.creates_if(self.never_ending, &self.row_time_field);
+        flow.creates_if(self.never_ending, &self.last_time_field);
+        flow.creates(self.fields.iter().map(|field| &field.options.name));
+    }
 }
 
 impl TaskStep for GenerateRows {

@@ -14,20 +14,24 @@ pub struct GetFileNames {
     #[serde(rename = "doNotFailIfNoFile")]
     may_be_empty: bool,
     /// The incoming rows name the files or folders instead.
+    #[schemars(extend("group" = Group::AddedFields))]
     filefield: bool,
     /// The field with the name.
     #[serde(rename = "filename_Field")]
+    #[schemars(extend("control" = Control::Field))]
     name_field: String,
     /// The field with the wildcard.
     #[serde(rename = "wildcard_Field")]
+    #[schemars(extend("control" = Control::Field))]
     mask_field: String,
     /// The field with the wildcard of files to leave out.
     #[serde(rename = "exclude_wildcard_Field")]
+    #[schemars(extend("control" = Control::Field))]
     exclusion_field: String,
     /// The folders below are searched too.
     dynamic_include_subfolders: bool,
     /// The files are added to the result. On when the tag is missing.
-    isaddresult: Option<bool>,
+    isaddresult: OnByDefault,
     #[serde(rename = "./.")]
     numbering: Numbering,
 }
@@ -36,8 +40,10 @@ pub struct GetFileNames {
 #[serde(default)]
 pub struct Numbering {
     /// The row's number is added.
+    #[schemars(extend("group" = Group::AddedFields))]
     rownum: bool,
-    /// The new field for it.
+    /// The new field for the row's number.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields, "needs" = "rownum"))]
     rownum_field: String,
     /// The most rows to give; 0 for all.
     limit: i64,
@@ -70,6 +76,12 @@ impl Numbering {
         let passed = passed.into_iter().flat_map(Row::values);
         io.push_row(passed.chain(own.iter().map(Value::borrowed)).chain([(*count).into()])).map(|()| true)
     }
+
+    /// The step adds its `own` fields, and then the row's number.
+    pub fn trace(&self, own: &[(&str, Type)], flow: &mut Dataflow) {
+        flow.creates(own.iter().map(|(name, _)| name));
+        flow.creates_if(self.rownum, &self.rownum_field);
+    }
 }
 
 const FIELDS: &[(&str, Type)] = &[
@@ -89,7 +101,25 @@ const FIELDS: &[(&str, Type)] = &[
 ];
 
 impl Declared for GetFileNames {
-    const ABOUT: About = About::new("GetFileNames", "Get file names", "获取文件名");
+    const ABOUT: About = About::new("GetFileNames", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.filefield {
+            flow.uses([&self.name_field, &self.mask_field, &self.exclusion_field]);
+        } else {
+            flow.drops_all();
+        }
+        self.numbering.trace(FIELDS, flow);
+    }
 }
 
 impl ExternalStep for GetFileNames {
@@ -111,7 +141,7 @@ impl ExternalStep for GetFileNames {
         let mut count = 0;
         let mut push = |files: Vec<Location>, row: Option<Row>, io: &mut Io| {
             files.iter().try_for_each(|file| {
-                if self.numbering.push(&mut count, row, describe(file), cx, io)? && self.isaddresult.unwrap_or(true) {
+                if self.numbering.push(&mut count, row, describe(file), cx, io)? && self.isaddresult.is_on() {
                     cx.add_result_file(file.path());
                 }
                 Ok(())

@@ -12,15 +12,19 @@ pub struct GetFilesRowsCount {
     #[serde(rename = ".")]
     files: FileList,
     /// The incoming rows name the files instead.
+    #[schemars(extend("group" = Group::AddedFields))]
     filefield: bool,
     /// The field with the name.
     #[serde(rename = "filename_Field")]
+    #[schemars(extend("control" = Control::Field))]
     name_field: String,
     /// The new field for the count.
+    #[schemars(extend("control" = Control::Field))]
     rows_count_fieldname: String,
     /// The number of files is added.
     files_count: bool,
-    /// The new field for it.
+    /// The new field for the number of files.
+    #[schemars(extend("control" = Control::Field))]
     files_count_fieldname: String,
     /// What ends a line.
     rowseparator_format: Separator,
@@ -30,11 +34,11 @@ pub struct GetFilesRowsCount {
     #[serde(rename = "smartCount")]
     is_smart: bool,
     /// The files are added to the result. On when the tag is missing.
-    isaddresult: Option<bool>,
+    isaddresult: OnByDefault,
 }
 
 /// Kettle once had `CR` and `LF` the wrong way round, and still reads them so.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Separator {
     #[default]
@@ -48,7 +52,27 @@ enum Separator {
 }
 
 impl Declared for GetFilesRowsCount {
-    const ABOUT: About = About::new("GetFilesRowsCount", "Get files rows count", "获取文件行数");
+    const ABOUT: About = About::new("GetFilesRowsCount", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.filefield {
+            flow.uses([&self.name_field]);
+        } else {
+            flow.drops_all();
+            flow.reads(&self.files.dataset());
+        }
+        flow.creates([&self.rows_count_fieldname]);
+        flow.creates_if(self.files_count, &self.files_count_fieldname);
+    }
 }
 
 impl TaskStep for GetFilesRowsCount {
@@ -96,13 +120,14 @@ impl GetFilesRowsCount {
     /// What is not a file has no lines.
     fn count(&self, file: &Location, cx: &Context) -> Result<i64> {
         cx.counters().input.add(1);
-        if self.isaddresult.unwrap_or(true) {
+        if self.isaddresult.is_on() {
             cx.add_result_file(file.path());
         }
         if file.facts().is_none_or(|facts| facts.is_folder) {
             return Ok(0);
         }
-        let (separator, mut bytes) = (self.separator(cx)?, BufReader::with_capacity(READ_BYTES, file.open()?));
+        let separator = self.separator(cx)?;
+        let mut bytes = BufReader::with_capacity(READ_BYTES, file.open()?);
         let mut count = 0;
         let mut last = separator;
         let mut has_open_line = false;

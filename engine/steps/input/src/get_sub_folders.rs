@@ -12,6 +12,7 @@ pub struct GetSubFolders {
     /// The incoming rows name the folders instead.
     foldername_dynamic: bool,
     /// The field with the name.
+    #[schemars(extend("control" = Control::Field))]
     foldername_field: String,
     #[serde(rename = "./.")]
     numbering: Numbering,
@@ -31,7 +32,25 @@ const FIELDS: &[(&str, Type)] = &[
 ];
 
 impl Declared for GetSubFolders {
-    const ABOUT: About = About::new("GetSubFolders", "Get subfolder names", "获取子目录名");
+    const ABOUT: About = About::new("GetSubFolders", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Folder);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.foldername_dynamic {
+            flow.uses([&self.foldername_field]);
+        } else {
+            flow.drops_all();
+        }
+        self.numbering.trace(FIELDS, flow);
+    }
 }
 
 impl TaskStep for GetSubFolders {
@@ -56,12 +75,14 @@ impl TaskStep for GetSubFolders {
 }
 
 fn for_folders(mut search: Search) -> Search {
-    (search.lists_folder, search.is_deep) = (true, true);
+    search.lists_folder = true;
+    search.is_deep = true;
     search.taking(Wanted::OnlyFolders)
 }
 
 fn describe(folder: &Location) -> Vec<Value<'static>> {
-    let (facts, children) = (folder.facts(), folder.children().ok());
+    let facts = folder.facts();
+    let children = folder.children().ok();
     vec![
         folder.to_string().into(),
         folder.short_name().into(),

@@ -1,4 +1,4 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{FileFormat, prelude::*};
 
 use crate::csv_input::CsvInput;
 
@@ -11,8 +11,34 @@ pub struct GzipCsvInput {
 }
 
 impl Declared for GzipCsvInput {
-    const ABOUT: About = About::new("ParallelGzipCsvInput", "GZIP CSV input", "GZIP CSV输入");
+    const ABOUT: About = About::new("ParallelGzipCsvInput", Category::Input);
+    const FORM: Form = Form::new()
+        .icon(Icon::File)
+        .start(&[
+            ("separator", ","),
+            ("enclosure", "\""),
+            ("header", "Y"),
+            ("encoding", "UTF-8"),
+            ("buffer_size", "50000"),
+        ])
+        .reads(FileFormat::GzipDelimited);
     const NO_EFFECT: &[&str] = CsvInput::NO_EFFECT;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn reads_a_share(&self) -> bool {
+        self.csv.reads_a_share()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.csv.trace(flow);
+    }
 }
 
 impl TaskStep for GzipCsvInput {

@@ -1,4 +1,4 @@
-//! The steps of the palette's Input category, one a file.
+//! The steps that read text and other plain files, or make rows, one a file.
 
 mod access_input;
 mod csv_input;
@@ -19,7 +19,7 @@ mod system_info;
 mod text_file_input;
 mod xbase_input;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     external access_input::AccessInput,
     task csv_input::CsvInput,
     external cube_input::CubeInput,

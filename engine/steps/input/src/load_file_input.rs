@@ -1,5 +1,5 @@
 use samovar_files::{Extras, Location, Origin, Reading, RepeatField, Source, decode};
-use samovar_runtime::{prelude::*, values::cast};
+use samovar_runtime::{Role, prelude::*, values::cast};
 
 /// Reads each file whole into a field.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -12,11 +12,13 @@ pub struct LoadFileInput {
     is_in_field: bool,
     /// The field with the name.
     #[serde(rename = "DynamicFilenameField")]
+    #[schemars(extend("control" = Control::Field))]
     name_field: String,
     /// A file that does not exist is passed over.
     #[serde(rename = "IsIgnoreMissingPath")]
     skips_missing: bool,
     /// The character set of a text.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// The new fields.
     #[serde(rename = "fields/field")]
@@ -32,7 +34,7 @@ struct LoadedField {
     element_type: Part,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Part {
     #[default]
@@ -41,7 +43,21 @@ enum Part {
 }
 
 impl Declared for LoadFileInput {
-    const ABOUT: About = About::new("LoadFileInput", "Load file content in memory", "加载文件内容到内存");
+    const ABOUT: About = About::new("LoadFileInput", Category::Input).role(Role::ReadWholeFile);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        self.extras.distribution(self.fields.iter().map(|own| &own.field), input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self.fields.iter().map(|own| own.field.column());
+        self.extras.trace(self.is_in_field.then_some(&self.name_field), columns, flow);
+    }
 }
 
 impl LoadFileInput {

@@ -8,19 +8,23 @@ pub struct PropertyInput {
     #[serde(rename = ".")]
     extras: Extras,
     /// The incoming rows name the files instead.
+    #[schemars(extend("group" = Group::AddedFields))]
     filefield: bool,
     /// The field with the name.
     #[serde(rename = "filename_Field")]
+    #[schemars(extend("control" = Control::Field))]
     name_field: String,
     /// The syntax of the files.
     file_type: Syntax,
     /// The character set. A properties file that does not fit it, or UTF-8 without one, is read as ISO-8859-1.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// The only section to read of an INI file.
     section: String,
     /// The section's name is added.
     ini_section: bool,
-    /// The new field for it.
+    /// The new field for the section's name.
+    #[schemars(extend("control" = Control::Field))]
     ini_section_field: String,
     /// Row numbers start again with each file, from 0.
     resetrownumber: bool,
@@ -40,7 +44,7 @@ struct PropertyField {
     column: Part,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Part {
     #[default]
@@ -48,7 +52,7 @@ enum Part {
     Value,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Syntax {
     #[default]
@@ -57,7 +61,22 @@ enum Syntax {
 }
 
 impl Declared for PropertyInput {
-    const ABOUT: About = About::new("PropertyInput", "Property input", "配置文件输入");
+    const ABOUT: About = About::new("PropertyInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File).spellings(&[("addresultfile", "isaddresult")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        self.extras.distribution(self.fields.iter().map(|own| &own.field), input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self.fields.iter().map(|own| own.field.column());
+        self.extras.trace(self.filefield.then_some(&self.name_field), columns, flow);
+        flow.creates_if(self.ini_section, &self.ini_section_field);
+    }
 }
 
 /// A section's name with its keys and values.
@@ -78,8 +97,8 @@ impl PropertyInput {
             let charset = if self.encoding.is_empty() { Charset::UTF_8 } else { cx.charset(&self.encoding)? };
             return Ok(vec![(String::new(), properties::read(file, charset, cx)?)]);
         }
-        let (mut sections, wanted) =
-            (parse_ini(&source.text(cx.charset(&self.encoding)?, cx)?)?, cx.resolve(&self.section));
+        let mut sections = parse_ini(&source.text(cx.charset(&self.encoding)?, cx)?)?;
+        let wanted = cx.resolve(&self.section);
         sections.retain(|(name, _)| wanted.is_empty() || *name == wanted);
         if sections.is_empty() && !wanted.is_empty() {
             return Err(Error::new(format_args!("there is no section [{wanted}]")));
@@ -151,7 +170,9 @@ fn parse_ini(text: &str) -> Result<Vec<Section>> {
         if sections.is_empty() {
             sections.push(("?".into(), Vec::new()));
         }
-        sections.last_mut().into_iter().for_each(|(_, pairs)| pairs.push((key.trim().into(), value.trim().into())));
+        if let Some((_, pairs)) = sections.last_mut() {
+            pairs.push((key.trim().into(), value.trim().into()));
+        }
     }
     Ok(sections)
 }

@@ -15,13 +15,14 @@ pub struct RandomValue {
 #[serde(default)]
 struct RandomField {
     /// The field's name.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
     /// What it holds.
     #[serde(rename = "type")]
     shape: Shape,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Shape {
     /// A Number from 0 up to 1.
     #[default]
@@ -45,7 +46,19 @@ enum Shape {
 }
 
 impl Declared for RandomValue {
-    const ABOUT: About = About::new("RandomValue", "Generate random value", "生成随机数");
+    const ABOUT: About = About::new("RandomValue", Category::Input);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Leader("a task that is tried again would make other values")
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates(self.fields.iter().map(|field| &field.name));
+    }
 }
 
 impl TaskStep for RandomValue {

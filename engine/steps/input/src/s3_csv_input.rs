@@ -23,8 +23,20 @@ pub struct S3CsvInput {
 }
 
 impl Declared for S3CsvInput {
-    const ABOUT: About = About::new("S3CSVINPUT", "S3 CSV input", "S3 CSV输入");
+    const ABOUT: About = About::new("S3CSVINPUT", Category::Input);
     const NO_EFFECT: &[&str] = &["max_line_size"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn reads_a_share(&self) -> bool {
+        self.csv.reads_a_share()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.csv.trace(flow);
+    }
 }
 
 impl TaskStep for S3CsvInput {

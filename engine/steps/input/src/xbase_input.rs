@@ -11,28 +11,50 @@ use samovar_runtime::{files::Bytes, prelude::*, values::Charset};
 #[serde(default)]
 pub struct XBaseInput {
     /// The file.
+    #[schemars(extend("control" = Control::File))]
     file_dbf: String,
     /// The incoming rows name the files instead.
     accept_filenames: bool,
     /// The field with the name.
+    #[schemars(extend("control" = Control::Field, "needs" = "accept_filenames"))]
     accept_field: String,
     /// The most rows to read; 0 for all.
     limit: i64,
     /// The row's number is added.
     add_rownr: bool,
-    /// The new field for it.
+    /// The new field for the row's number.
     field_rownr: String,
     /// The file's name is added.
+    #[schemars(extend("group" = Group::AddedFields))]
     include: bool,
-    /// The new field for it.
+    /// The new field for the file's name.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields, "needs" = "include"))]
     include_field: String,
     /// The character set, such as `GBK`; ISO-8859-1 by default.
+    #[schemars(extend("control" = Control::Encoding))]
     charset_name: Option<String>,
 }
 
 impl Declared for XBaseInput {
-    const ABOUT: About = About::new("XBaseInput", "XBase input", "XBase输入");
+    const ABOUT: About = About::new("XBaseInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File).step_tags(&["accept_stepname"]);
     const NO_EFFECT: &[&str] = &["accept_stepname"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.accept_filenames, &self.accept_field);
+        flow.drops_all();
+        flow.reads_all(&Dataset::file(&self.file_dbf).unless(self.accept_filenames));
+        flow.creates_if(self.add_rownr, &self.field_rownr);
+        flow.creates_if(self.include, &self.include_field);
+    }
 }
 
 impl ExternalStep for XBaseInput {
@@ -56,7 +78,8 @@ impl ExternalStep for XBaseInput {
         })?;
         let mut numbers = (1..=if self.limit > 0 { self.limit } else { i64::MAX }).peekable();
         for file in &files {
-            let (mut table, name) = (self.table(file, cx)?, file.to_string());
+            let mut table = self.table(file, cx)?;
+            let name = file.to_string();
             io.output.announce(&self.extended(&table))?;
             if !self.extended(&table).iter().map(|field| field.kind).eq(io
                 .output
@@ -111,10 +134,13 @@ struct DbfColumn {
 
 impl Table {
     fn open(bytes: Bytes, charset: Charset, conventions: &Conventions) -> Result<Self> {
-        let (mut bytes, mut start) = (BufReader::new(bytes), [0; 32]);
+        let mut bytes = BufReader::new(bytes);
+        let mut start = [0; 32];
         bytes.read_exact(&mut start).map_err(Error::new)?;
         let size = |at: usize| usize::from(u16::from_le_bytes([start[at], start[at + 1]]));
-        let (mut header, mut columns, mut offset) = (vec![0; size(8).saturating_sub(32)], Vec::new(), 1);
+        let mut header = vec![0; size(8).saturating_sub(32)];
+        let mut columns = Vec::new();
+        let mut offset = 1;
         bytes.read_exact(&mut header).map_err(Error::new)?;
         let mut unread = Vec::new();
         for about in header.as_chunks::<32>().0.iter().take_while(|about| about[0] != b'\r') {
@@ -161,7 +187,8 @@ impl Table {
 impl DbfColumn {
     /// None for a type that Kettle leaves out too.
     fn new(name: &str, about: &[u8; 32], offset: usize, conventions: &Conventions) -> Result<Option<Self>> {
-        let (code, length) = (about[11], about[16]);
+        let code = about[11];
+        let length = about[16];
         let field = match code {
             b'C' | b'M' => Field::new(name, Type::String).with_size(length.into(), -1),
             b'N' | b'F' | b'I' => Field::new(name, Type::Number).with_size(length.into(), about[17].into()),
@@ -185,7 +212,8 @@ impl DbfColumn {
             let error = Error::new(format_args!("field [{}] is not {}", self.field.name, charset.name()));
             cx.refuse(&departures::UNDECODABLE_BYTES, error)?;
         }
-        let (text, bare) = (text.trim_end_matches([' ', '\0']), text.trim_matches([' ', '\0', '?', '*']));
+        let bare = text.trim_matches([' ', '\0', '?', '*']);
+        let text = text.trim_end_matches([' ', '\0']);
         Ok(match self.code {
             b'C' | b'M' => text.to_owned().into(),
             b'L' if text == "?" && !cx.accepts(&departures::UNSET_LOGICAL, &self.field.name) => Value::Null,

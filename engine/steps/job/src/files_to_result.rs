@@ -5,13 +5,27 @@ use samovar_runtime::{FileRole, prelude::*};
 #[serde(default)]
 pub struct FilesToResult {
     /// The field with the file's name.
+    #[schemars(extend("control" = Control::Field))]
     filename_field: String,
     /// What the files are for; the Mail entry attaches files by this.
     file_type: FileRole,
 }
 
 impl Declared for FilesToResult {
-    const ABOUT: About = About::new("FilesToResult", "Set files in result", "复制文件到结果");
+    const ABOUT: About = About::new("FilesToResult", Category::Job);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.filename_field]);
+    }
 }
 
 impl TaskStep for FilesToResult {

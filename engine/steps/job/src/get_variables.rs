@@ -1,5 +1,5 @@
 use samovar_operators::{FieldOptions, appending, typed_value};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Adds fields with the values of variables, or makes one row of them when no hop leads in.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -25,7 +25,31 @@ struct VariableField {
 }
 
 impl Declared for GetVariables {
-    const ABOUT: About = About::new("GetVariable", "Get variables", "获取变量");
+    const ABOUT: About = About::new("GetVariable", Category::Job).role(Role::ReadVariables);
+    const FORM: Form = Form::new().icon(Icon::Variable).pages(&[Page::new(
+        "variables",
+        &[
+            "fields/field/name",
+            "fields/field/variable",
+            "fields/field/type",
+            "fields/field/format",
+            "fields/field/length",
+            "fields/field/precision",
+            "fields/field/trim_type",
+        ],
+    )]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        if input.is_absent { Distribution::Whole } else { Distribution::RowWise }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates(self.fields.iter().map(|field| &field.options.name));
+    }
 }
 
 impl TaskStep for GetVariables {

@@ -1,4 +1,4 @@
-//! The steps of the palette's Job category, one a file.
+//! The steps that trade rows, files and variables with their job, one a file.
 
 mod files_from_result;
 mod files_to_result;
@@ -8,7 +8,7 @@ mod rows_from_result;
 mod rows_to_result;
 mod set_variables;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task files_from_result::FilesFromResult,
     task files_to_result::FilesToResult,
     task get_variables::GetVariables,

@@ -1,4 +1,4 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 use crate::rows_from_result::RowsFromResult;
 
@@ -11,7 +11,19 @@ pub struct RecordsFromStream {
 }
 
 impl Declared for RecordsFromStream {
-    const ABOUT: About = About::new("RecordsFromStream", "Get records from stream", "从流中获取记录");
+    const ABOUT: About = About::new("RecordsFromStream", Category::Job).role(Role::ReadResultRows);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.rows.trace(flow);
+    }
 }
 
 impl TaskStep for RecordsFromStream {

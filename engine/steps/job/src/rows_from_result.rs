@@ -1,5 +1,5 @@
 use samovar_operators::DeclaredField;
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Gives the rows that the previous job entry, or an executor step, has left.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -11,7 +11,21 @@ pub struct RowsFromResult {
 }
 
 impl Declared for RowsFromResult {
-    const ABOUT: About = About::new("RowsFromResult", "Get rows from result", "从结果获取记录");
+    const ABOUT: About = About::new("RowsFromResult", Category::Job).role(Role::ReadResultRows);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.has_unknown_fields();
+        flow.creates(self.fields.iter().map(|field| &field.name));
+    }
 }
 
 impl TaskStep for RowsFromResult {

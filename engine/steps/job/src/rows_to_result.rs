@@ -1,12 +1,19 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Leaves its rows for the next job entry, and passes them on.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct RowsToResult {}
 
 impl Declared for RowsToResult {
-    const ABOUT: About = About::new("RowsToResult", "Copy rows to result", "复制记录到结果");
-    const EXPORTS_ROWS: bool = true;
+    const ABOUT: About = About::new("RowsToResult", Category::Job).role(Role::WriteResultRows);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
 }
 
 impl TaskStep for RowsToResult {

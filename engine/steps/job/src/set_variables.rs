@@ -13,6 +13,7 @@ pub struct SetVariables {
     #[serde(rename = "fields/field")]
     variables: Vec<Variable>,
     /// Numbers and dates are written with their fields' formats.
+    #[schemars(extend("start" = "Y"))]
     use_formatting: bool,
 }
 
@@ -20,16 +21,19 @@ pub struct SetVariables {
 #[serde(default)]
 struct Variable {
     /// The field with the value.
+    #[schemars(extend("control" = Control::Field))]
     field_name: String,
     /// The variable to set.
+    #[schemars(extend("control" = Control::Field))]
     variable_name: String,
     /// How far up it is set. `JVM` is the whole run, and no other run.
     variable_type: Reach,
-    /// Its value when no row arrives.
+    /// The variable's value when no row arrives.
+    #[schemars(extend("control" = Control::Field))]
     default_value: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Reach {
     #[default]
@@ -40,10 +44,19 @@ enum Reach {
 }
 
 impl Declared for SetVariables {
-    const ABOUT: About = About::new("SetVariable", "Set variables", "设置变量");
+    const ABOUT: About = About::new("SetVariable", Category::Job);
+    const FORM: Form = Form::new().icon(Icon::Variable);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Variables]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.variables.iter().map(|variable| &variable.field_name));
     }
 
     fn hints(&self) -> Hints {
@@ -102,7 +115,9 @@ impl Variable {
             _ => cx.execution().parent_jobs().take(needed.unwrap_or(usize::MAX)).collect(),
         };
         let transformations = cx.execution().lineage().take_while(|run| run.document().kind() == Kind::Transformation);
-        transformations.chain(jobs.iter().copied()).for_each(|run| run.variables().set(name, value));
+        for run in transformations.chain(jobs.iter().copied()) {
+            run.variables().set(name, value);
+        }
         // The jobs that are there have the value all the same, for the entries that run after the failure.
         if needed.is_some_and(|needed| jobs.len() < needed) {
             return Err(Error::new(format_args!("cannot set [{name}]: the job that it is meant for is not there")));

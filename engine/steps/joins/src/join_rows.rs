@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
 use samovar_operators::{Condition, product, side_by_side};
-use samovar_runtime::{BatchQueue, prelude::*};
+use samovar_runtime::{BatchQueue, Operation, Origin, prelude::*};
 
 /// Gives every combination of the rows of its input steps.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct JoinRows {
     /// The step whose rows pass through and come first; those of the others are held. By default the first hop's.
-    #[schemars(extend("inject" = "MAIN_STEP"))]
+    #[schemars(extend("inject" = "MAIN_STEP", "control" = Control::Step))]
     main: String,
     /// Only combinations that meet it are kept.
     #[serde(rename = "compare/condition")]
@@ -17,8 +17,31 @@ pub struct JoinRows {
 }
 
 impl Declared for JoinRows {
-    const ABOUT: About = About::new("JoinRows", "Join rows (cartesian product)", "记录关联 (笛卡尔输出)");
+    const ABOUT: About = About::new("JoinRows", Category::Joins);
+    const FORM: Form = Form::new().icon(Icon::Merge).start(&[
+        ("directory", "%%java.io.tmpdir%%"),
+        ("prefix", "out"),
+        ("cache_size", "500"),
+    ]);
     const NO_EFFECT: &[&str] = &["directory", "prefix", "cache_size"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Product {
+            main: self.main.clone(),
+            set_main: |step, main| step.child_or_new("main").set_text(main),
+        }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.push(Operation::Product { main: self.main.clone() });
+        flow.push(Operation::Use(
+            self.condition.fields().into_iter().map(|field| Origin::Latest(field.to_owned())).collect(),
+        ));
+    }
 }
 
 impl TaskStep for JoinRows {
@@ -52,14 +75,16 @@ impl TaskStep for JoinRows {
 fn hold(stream: &Stream, cx: &Context, io: &mut Io) -> Result<BatchQueue> {
     let mut queue = BatchQueue::new(cx.memory());
     let mut small = Vec::new();
-    let (mut rows, mut bytes) = (0, 0);
+    let mut rows = 0;
+    let mut bytes = 0;
     while let Some(batch) = io.read_from(stream)? {
         rows += batch.len();
         bytes += batch.bytes();
         small.push(batch);
         if rows >= cx.batch_rows() || bytes >= Batch::FULL_BYTES {
             queue.push(Batch::concat(&std::mem::take(&mut small)))?;
-            (rows, bytes) = (0, 0);
+            rows = 0;
+            bytes = 0;
         }
     }
     if !small.is_empty() {

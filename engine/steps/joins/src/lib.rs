@@ -1,4 +1,4 @@
-//! The steps of the palette's Joins category, one a file.
+//! The steps that join or merge streams, one a file.
 
 mod join_rows;
 mod merge_join;
@@ -8,7 +8,7 @@ mod multiway_merge_join;
 mod sorted_join;
 mod sorted_merge;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task join_rows::JoinRows,
     task merge_join::MergeJoin,
     task merge_rows::MergeRows,

@@ -1,7 +1,7 @@
 use std::cmp::Ordering;
 
 use samovar_operators::{Cursor, KeyEncoder, Keys, Sides, widened, widest_layout};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{JoinSide, Role, prelude::*};
 
 use crate::missed_matches::MissedMatches;
 
@@ -11,25 +11,51 @@ use crate::missed_matches::MissedMatches;
 #[serde(default)]
 pub struct MergeRows {
     /// The step with the old rows.
+    #[schemars(extend("control" = Control::Step, "hop" = HopRole::Input))]
     reference: String,
     /// The step with the new rows.
+    #[schemars(extend("control" = Control::Step, "hop" = HopRole::Input))]
     compare: String,
     /// The new field for the flag.
-    #[schemars(extend("inject" = "FLAG_FIELD"))]
+    #[schemars(extend("inject" = "FLAG_FIELD", "control" = Control::Field, "start" = "flagfield"))]
     flag_field: String,
     /// The fields by which rows are paired.
     #[serde(rename = "keys/key")]
-    #[schemars(extend("inject" = "KEY_FIELDS"))]
+    #[schemars(extend("inject" = "KEY_FIELDS", "control" = Control::Field, "stream" = "compare"))]
     keys: Vec<String>,
     /// The fields whose difference makes a row `changed`.
     #[serde(rename = "values/value")]
-    #[schemars(extend("inject" = "VALUE_FIELDS"))]
+    #[schemars(extend("inject" = "VALUE_FIELDS", "control" = Control::Field, "stream" = "compare"))]
     values: Vec<String>,
 }
 
 impl Declared for MergeRows {
-    const ABOUT: About = About::new("MergeRows", "Merge rows (diff)", "合并记录");
+    const ABOUT: About = About::new("MergeRows", Category::Joins).role(Role::CompareRows);
+    const FORM: Form = Form::new()
+        .icon(Icon::Merge)
+        .pages(&[Page::new("compare", &["reference", "compare", "flag_field", "keys/key", "values/value"])])
+        .fills(&[Fill::new("keys/key", &[""]), Fill::new("values/value", &[""])]);
     const KEY_USE: KeyUse = KeyUse::Joins;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Join(
+            [&self.reference, &self.compare].map(|step| JoinSide { step: step.clone(), keys: self.keys.clone() }),
+        )
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let streams = [&self.reference, &self.compare];
+        for step in streams {
+            flow.uses_in(step, self.keys.iter().chain(&self.values));
+        }
+        flow.drops_all();
+        flow.unites(streams);
+        flow.creates([&self.flag_field]);
+    }
 
     fn streams(&self) -> Vec<&str> {
         vec![&self.reference, &self.compare]
@@ -90,10 +116,7 @@ impl Diff<'_> {
             if picks.is_empty() {
                 return self.missed.finish();
             }
-            let batches = self.cursors.each_ref().map(|cursor| match cursor.batch() {
-                batch if batch.is_empty() => Batch::nulls(&self.fields, 0),
-                batch => batch.clone(),
-            });
+            let batches = self.cursors.each_ref().map(|cursor| cursor.batch_or_empty(&self.fields));
             io.push(Batch::interleave(&batches, &picks).extended(&io.output.layout(), [Column::String(flags.into())]))?;
         }
     }

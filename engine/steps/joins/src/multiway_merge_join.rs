@@ -11,15 +11,15 @@ pub struct MultiwayMergeJoin {
     join_type: JoinType,
     /// The steps to join. One whose hop is disabled is left out.
     #[serde(rename = "step#")]
-    #[schemars(extend("inject" = "INPUT_STEPS"))]
+    #[schemars(extend("inject" = "INPUT_STEPS", "control" = Control::Step))]
     steps: Vec<String>,
     /// For each step its keys, with commas between them.
     #[serde(rename = "keys/key")]
-    #[schemars(extend("inject" = "KEY_FIELDS"))]
+    #[schemars(extend("inject" = "KEY_FIELDS", "control" = Control::Field))]
     keys: Vec<String>,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 enum JoinType {
     #[default]
     #[serde(rename = "INNER")]
@@ -29,9 +29,26 @@ enum JoinType {
 }
 
 impl Declared for MultiwayMergeJoin {
-    const ABOUT: About = About::new("MultiwayMergeJoin", "Multiway merge join", "多路数据合并连接");
+    const ABOUT: About = About::new("MultiwayMergeJoin", Category::Joins);
+    const FORM: Form = Form::new().icon(Icon::Merge).start(&[("number_input", "0")]).count("number_input", "step#");
     const KEY_USE: KeyUse = KeyUse::Joins;
     const NO_EFFECT: &[&str] = &["number_input"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        for (step, keys) in self.steps.iter().zip(&self.keys) {
+            flow.uses_in(step, keys.split(',').map(str::trim));
+            flow.joins(step);
+        }
+    }
 
     fn streams(&self) -> Vec<&str> {
         self.steps.iter().map(String::as_str).collect()
@@ -45,7 +62,8 @@ impl TaskStep for MultiwayMergeJoin {
         }
         let graph = cx.execution().document().transformation();
         let has_hop = |step: &str| {
-            let (from, to) = (graph.find(step), graph.find(cx.name()));
+            let from = graph.find(step);
+            let to = graph.find(cx.name());
             graph.hops.iter().any(|hop| (Some(hop.from), Some(hop.to)) == (from, to))
         };
         let is_disabled = |step: &str| has_hop(step) && cx.sources().all(|source| source != step);

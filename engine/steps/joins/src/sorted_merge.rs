@@ -18,22 +18,38 @@ pub struct SortedMerge {
 #[serde(default)]
 struct Key {
     /// A field that the streams are sorted on.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
     /// Small values come first. Rows that rise, or that a Sort rows step has ordered, are merged in their own direction.
-    #[schemars(extend("inject" = "ASCENDING"))]
+    #[schemars(extend("inject" = "ASCENDING", "start" = "Y"))]
     ascending: bool,
 }
 
 impl Declared for SortedMerge {
-    const ABOUT: About = About::new("SortedMerge", "Sorted merge", "排序合并");
+    const ABOUT: About = About::new("SortedMerge", Category::Joins);
+    const FORM: Form = Form::new().icon(Icon::Sort).fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.keys.iter().map(|key| &key.name));
+    }
 }
 
 impl TaskStep for SortedMerge {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (streams, keys) = (cx.copy_streams()?, input.indexes(self.keys.iter().map(|key| &key.name))?);
+        let streams = cx.copy_streams()?;
+        let keys = input.indexes(self.keys.iter().map(|key| &key.name))?;
         let mut layout = input.clone();
-        self.keys.iter().zip(&keys).for_each(|(key, &index)| layout.edit()[index].descending = !key.ascending);
+        for (key, &index) in self.keys.iter().zip(&keys) {
+            layout.edit()[index].descending = !key.ascending;
+        }
         let kinds = |layout: &Layout| layout.iter().map(|field| field.kind).collect::<Vec<_>>();
         if streams.iter().any(|stream| kinds(stream.layout()) != kinds(input)) {
             same_layout(&streams)?;
@@ -101,7 +117,8 @@ impl Merge<'_> {
 
     /// A binary search that stops at the first equal key that it meets. That of the library may go on to another.
     fn place_of(&self, stream: usize, waiting: &[usize]) -> usize {
-        let (mut start, mut end) = (0, waiting.len());
+        let mut start = 0;
+        let mut end = waiting.len();
         while start < end {
             let middle = (start + end - 1) / 2;
             match self.cursors[waiting[middle]].key().cmp(&self.cursors[stream].key()) {
@@ -115,11 +132,8 @@ impl Merge<'_> {
 
     /// `picks` has a stream and a row of its current batch for each row.
     fn rows(&self, picks: &[(usize, usize)]) -> Batch {
-        let batch_of = |cursor: &Cursor| match cursor.batch() {
-            batch if batch.is_empty() => Batch::nulls(&self.layout, 0),
-            batch => batch.clone(),
-        };
-        Batch::interleave(&Vec::from_iter(self.cursors.iter().map(batch_of)), picks).relabelled(&self.layout)
+        let batches: Vec<Batch> = self.cursors.iter().map(|cursor| cursor.batch_or_empty(&self.layout)).collect();
+        Batch::interleave(&batches, picks).relabelled(&self.layout)
     }
 }
 

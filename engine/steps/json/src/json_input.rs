@@ -1,5 +1,5 @@
 use samovar_files::{Extras, Location, Origin, Reading, RepeatField, Rows, Source};
-use samovar_runtime::{prelude::*, values::Charset};
+use samovar_runtime::{FileFormat, prelude::*, values::Charset};
 
 use crate::{
     parse::{Ahead, Values},
@@ -19,27 +19,28 @@ pub struct JsonInput {
     #[serde(rename = "IsInFields")]
     #[schemars(extend("inject" = "SOURCE_IN_FIELD"))]
     is_in_field: bool,
-    /// The field with it.
-    #[schemars(extend("inject" = "SOURCE_FIELD_NAME"))]
+    /// The field with the JSON.
+    #[schemars(extend("inject" = "SOURCE_FIELD_NAME", "control" = Control::Field))]
     value_field: String,
-    /// That field names a file.
+    /// The source field names a file.
     #[serde(rename = "IsAFile")]
     #[schemars(extend("inject" = "SOURCE_FIELD_IS_FILENAME"))]
     is_file: bool,
-    /// It holds a web address.
+    /// The source field holds a web address.
     #[schemars(extend("inject" = "READ_SOURCE_AS_URL"))]
     readurl: bool,
-    /// It is removed.
+    /// The source field is removed.
     #[schemars(extend("inject" = "REMOVE_SOURCE_FIELDS"))]
     remove_source_field: bool,
     /// Finding no file is no error.
     #[schemars(extend("inject" = "DO_NOT_FAIL_IF_NO_FILE"))]
     do_not_fail_if_no_file: bool,
     /// A path that finds nothing, or only nulls, is no error.
-    #[schemars(extend("inject" = "IGNORE_MISSING_PATH"))]
+    #[schemars(extend("inject" = "IGNORE_MISSING_PATH", "start" = "Y"))]
     ignore_missing_path: bool,
     /// A missing last member of a path is null, and not left out. On when the tag is missing.
-    default_path_leaf_to_null: Option<bool>,
+    #[schemars(extend("start" = "Y"))]
+    default_path_leaf_to_null: OnByDefault,
     /// Rows of only nulls are kept.
     include_nulls: bool,
     /// The new fields.
@@ -62,7 +63,31 @@ pub struct PathField {
 }
 
 impl Declared for JsonInput {
-    const ABOUT: About = About::new("JsonInput", "JSON input", "JSON输入");
+    const ABOUT: About = About::new("JsonInput", Category::Input);
+    const FORM: Form = Form::new()
+        .icon(Icon::Braces)
+        .pages(&[
+            Page::new("source", &["file", "IsInFields", "valueField", "IsAFile", "removeSourceField"]),
+            Page::new(
+                "fields",
+                &["fields/field/name", "fields/field/path", "fields/field/type", "fields/field/format"],
+            ),
+        ])
+        .reads(FileFormat::Json);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        self.extras.distribution(self.fields.iter().map(|own| &own.field), input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops((self.is_in_field && self.remove_source_field).then_some(&self.value_field));
+        let columns = self.fields.iter().map(|own| own.field.column());
+        self.extras.trace(self.is_in_field.then_some(&self.value_field), columns, flow);
+    }
 }
 
 impl ExternalStep for JsonInput {
@@ -177,7 +202,7 @@ impl Extractor<'_> {
 
     /// A document in which nothing is found still gives a row.
     fn push(&mut self, root: &Json, source: &Source, rows: &mut Rows) -> Result<()> {
-        let fills_leaves = self.step.default_path_leaf_to_null != Some(false);
+        let fills_leaves = self.step.default_path_leaf_to_null.is_on();
         let columns: Vec<_> = self.paths.iter().map(|path| path.find(root, fills_leaves)).collect::<Result<_>>()?;
         let count = self.count(&columns)?;
         self.check_keys(&columns, source)?;

@@ -12,15 +12,15 @@ pub struct JsonOutput {
     operation_type: Destination,
     /// The name of the array.
     #[serde(rename = "jsonBloc")]
-    #[schemars(extend("inject" = "JSON_BLOC_NAME"))]
+    #[schemars(extend("inject" = "JSON_BLOC_NAME", "start" = "data"))]
     block_name: String,
     /// The rows in a block, each of which gets a numbered file. 0 or nothing stands for all, and only with 0 has the file no number.
     #[serde(rename = "nrRowsInBloc")]
-    #[schemars(extend("inject" = "NR_ROWS_IN_BLOC"))]
+    #[schemars(extend("inject" = "NR_ROWS_IN_BLOC", "start" = "1"))]
     block_rows: String,
     /// The new field for a block.
     #[serde(rename = "outputValue")]
-    #[schemars(extend("inject" = "OUTPUT_VALUE"))]
+    #[schemars(extend("inject" = "OUTPUT_VALUE", "control" = Control::Field, "start" = "outputValue"))]
     result_field: String,
     /// Each field is an object of its own, as before Kettle 4.3.
     #[schemars(extend("inject" = "COMPATIBILITY_MODE"))]
@@ -41,7 +41,7 @@ pub struct JsonOutput {
     #[schemars(extend("inject" = "PASS_TO_SERVLET"))]
     servlet_output: bool,
     /// The character set, such as `UTF-8`.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding, "start" = "UTF-8"))]
     encoding: String,
     /// The files are added to the result.
     #[schemars(extend("inject" = "ADD_TO_RESULT"))]
@@ -55,14 +55,14 @@ pub struct JsonOutput {
 #[serde(default)]
 struct Member {
     /// The field.
-    #[schemars(extend("inject" = "JSON_FIELDNAME"))]
+    #[schemars(extend("inject" = "JSON_FIELDNAME", "control" = Control::Field))]
     name: String,
     /// The member's name; by default the field's.
     #[schemars(extend("inject" = "JSON_ELEMENTNAME"))]
     element: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Destination {
     #[default]
@@ -72,11 +72,32 @@ enum Destination {
 }
 
 impl Declared for JsonOutput {
-    const ABOUT: About = About::new("JsonOutput", "JSON output", "JSON输出");
+    const ABOUT: About = About::new("JsonOutput", Category::Output);
+    const FORM: Form = Form::new()
+        .icon(Icon::Braces)
+        .start(&[("file/extention", "json")])
+        .fills(&[Fill::new("fields/field", &["name"])]);
     const NO_EFFECT: &[&str] = &["file/create_parent_folder"];
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.file.name)]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if !matches!(self.operation_type, Destination::OutputValue) {
+            let file = self.file.dataset().unless(self.servlet_output);
+            flow.writes(&file);
+            for member in &self.fields {
+                flow.writes_column(&file, member.element.as_deref().unwrap_or(&member.name), &member.name);
+            }
+        }
+        if !matches!(self.operation_type, Destination::WriteToFile) {
+            flow.adds(&self.result_field, self.fields.iter().map(|member| &member.name));
+        }
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -89,7 +110,8 @@ type Cell = (String, usize, Formatter);
 
 impl TaskStep for JsonOutput {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (cells, width) = (self.cells(input, cx)?, input.len());
+        let cells = self.cells(input, cx)?;
+        let width = input.len();
         let size: u64 = cx.resolve(&self.block_rows).trim().parse().unwrap_or(0);
         // Kettle numbers the files unless the setting itself, before variables are replaced, is 0 or less.
         let is_numbered = !self.block_rows.parse().is_ok_and(|rows: i64| rows <= 0);
@@ -127,8 +149,8 @@ impl JsonOutput {
     fn cells(&self, input: &Layout, cx: &Context) -> Result<Vec<Cell>> {
         let mut cells: Vec<Cell> = Vec::new();
         for member in &self.fields {
-            let (name, index) =
-                (cx.resolve(member.element.as_ref().unwrap_or(&member.name)), input.index(&member.name)?);
+            let name = cx.resolve(member.element.as_ref().unwrap_or(&member.name));
+            let index = input.index(&member.name)?;
             if let Some(earlier) = cells.iter().position(|(other, ..)| !self.compatibility_mode && *other == name) {
                 let (_, earlier_index, _) = cells.remove(earlier);
                 if earlier_index != index {
@@ -212,7 +234,8 @@ impl Block<'_> {
             self.write().and_then(|()| self.file.take().map_or(Ok(()), TextFile::close))?;
         }
         let text = std::mem::take(&mut self.text);
-        (self.part, self.rows) = (self.part + 1, 0);
+        self.part += 1;
+        self.rows = 0;
         if self.step.has_field() { io.push_row(row.chain([text.into()])) } else { Ok(()) }
     }
 }

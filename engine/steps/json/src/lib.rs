@@ -9,10 +9,8 @@ mod value_reader;
 mod yaml;
 mod yaml_input;
 
-use samovar_runtime::{Catalog, StepType};
-
-pub fn add_to(catalog: &mut Catalog) {
-    let inputs = vec![StepType::external::<json_input::JsonInput>(), StepType::external::<yaml_input::YamlInput>()];
-    catalog.add_steps("Input", "输入", inputs);
-    catalog.add_steps("Output", "输出", vec![StepType::task::<json_output::JsonOutput>()]);
+samovar_runtime::register! {
+    external json_input::JsonInput,
+    external yaml_input::YamlInput,
+    task json_output::JsonOutput,
 }

@@ -21,10 +21,11 @@ pub struct YamlInput {
     /// The incoming rows bring the YAML instead.
     #[serde(rename = "IsInFields")]
     is_in_field: bool,
-    /// The field with it.
+    /// The field with the YAML.
     #[serde(rename = "YamlField")]
+    #[schemars(extend("control" = Control::Field))]
     source_field: String,
-    /// That field names a file.
+    /// The source field names a file.
     #[serde(rename = "IsAFile")]
     is_file: bool,
     /// Finding no file is no error.
@@ -36,8 +37,22 @@ pub struct YamlInput {
 }
 
 impl Declared for YamlInput {
-    const ABOUT: About = About::new("YamlInput", "YAML input", "YAML输入");
+    const ABOUT: About = About::new("YamlInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Braces);
     const NO_EFFECT: &[&str] = &["encoding", "validating"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        self.extras.distribution(self.fields.iter().map(|own| &own.field), input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self.fields.iter().map(|own| own.field.column());
+        self.extras.trace(self.is_in_field.then_some(&self.source_field), columns, flow);
+    }
 }
 
 impl YamlInput {

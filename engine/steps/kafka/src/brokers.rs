@@ -21,9 +21,20 @@ pub struct Brokers {
     /// The brokers to start from, as `host:port` between commas.
     direct_bootstrap_servers: String,
     /// `DIRECT`. A named `CLUSTER` is not supported.
-    connection_type: String,
+    #[schemars(extend("start" = "DIRECT"))]
+    connection_type: ConnectionType,
     #[schemars(skip)]
     advanced_config: BTreeMap<String, String>,
+}
+
+/// How the brokers are named.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum ConnectionType {
+    #[serde(rename = "CLUSTER")]
+    Cluster,
+    #[default]
+    #[serde(rename = "DIRECT", other)]
+    Direct,
 }
 
 impl Brokers {
@@ -32,7 +43,7 @@ impl Brokers {
         let is_fine =
             |name: &str, value: &str| value.is_empty() || LOGIN_OPTIONS.contains(&name) || is_known(name, value);
         let unknown = self.advanced_config.iter().filter(|(name, value)| !is_fine(name, value));
-        let cluster = (self.connection_type == "CLUSTER").then(|| "connectionType=CLUSTER".into());
+        let cluster = (self.connection_type == ConnectionType::Cluster).then(|| "connectionType=CLUSTER".into());
         unknown.map(|(name, _)| format!("advancedConfig/{name}")).chain(cluster).collect()
     }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use samovar_operators::called::adopt;
-use samovar_runtime::{Outlet, Reference, Source, document::Kind, prelude::*};
+use samovar_runtime::{CallTags, Outlet, Reference, Role, Source, document::Kind, prelude::*};
 
 use crate::{
     brokers::Brokers,
@@ -21,8 +21,6 @@ use crate::{
 const POLL_TIME: Duration = Duration::from_millis(250);
 /// A batch that has this much ends early.
 const MAX_BATCH_BYTES: usize = 64 << 20;
-/// The steps that give a sub-transformation its records.
-const ENTRY_STEPS: [&str; 2] = ["RecordsFromStream", "RowsFromResult"];
 const READ_OPTIONS: [&str; 6] = [
     "auto.offset.reset",
     "client.id",
@@ -57,13 +55,16 @@ pub struct KafkaConsumer {
     consumer_group: String,
     /// The sub-transformation's file. It starts with Get records from stream, which gives the fields `key`, `message`,
     /// `topic`, `partition`, `offset` and `timestamp`.
+    #[schemars(extend("control" = Control::File))]
     transformation_path: String,
     /// The sub-transformation's step whose rows come back. Without it this step gives no rows.
     #[serde(rename = "SUB_STEP")]
     sub_step: String,
     /// A batch ends after so many records; 0 for no limit.
+    #[schemars(extend("start" = "1000"))]
     batch_size: String,
     /// A batch ends after so many milliseconds; 0 for no limit.
+    #[schemars(extend("start" = "1000"))]
     batch_duration: String,
     #[serde(rename = "OutputField")]
     #[schemars(skip)]
@@ -71,9 +72,30 @@ pub struct KafkaConsumer {
 }
 
 impl Declared for KafkaConsumer {
-    const ABOUT: About = About::new("KafkaConsumerInput", "Kafka consumer", "Kafka消费者");
+    const ABOUT: About = About::new("KafkaConsumerInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File).start(&[("AUTO_COMMIT", "N")]).call(CallTags {
+        extension: "ktr",
+        file: "transformationPath",
+        folder: "",
+        name: "",
+        method: "",
+    });
     const NO_EFFECT: &[&str] = &["clusterName", "advancedConfig", "AUTO_COMMIT", "PARALLELISM", "prefetchMessageCount"];
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        // It moves the group's offsets, and takes partitions from the other members.
+        vec![Effect::Other]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.has_unknown_fields();
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.brokers.unsupported(|name, value| {
@@ -85,11 +107,6 @@ impl Declared for KafkaConsumer {
 
     fn calls(&self) -> Vec<Reference> {
         vec![self.reference()]
-    }
-
-    /// It moves the group's offsets, and takes partitions from the other members.
-    fn writes(&self) -> bool {
-        true
     }
 }
 
@@ -116,7 +133,7 @@ impl ExternalStep for KafkaConsumer {
             return Err(Error::unsupported("an error hop from a Kafka consumer"));
         }
         let source = cx.load(&self.reference())?;
-        let entry_steps = entry_steps(&source)?;
+        let entry_steps = entry_steps(&source, cx)?;
         let fields = RecordFields::new(&self.output_fields, cx)?;
         let limits = self.limits(cx)?;
         Ok(Opened { source, entry_steps, fields, limits, subscription: self.subscribe(cx)? })
@@ -219,9 +236,14 @@ impl KafkaConsumer {
     }
 }
 
-fn entry_steps(source: &Source) -> Result<Vec<String>> {
+/// The steps that give a sub-transformation its records.
+fn entry_steps(source: &Source, cx: &Context) -> Result<Vec<String>> {
     let graph = source.document.transformation();
-    let entries = graph.steps.iter().filter(|step| step.runs && ENTRY_STEPS.contains(&step.kind));
+    let catalog = cx.execution().engine().catalog();
+    let entries = graph
+        .steps
+        .iter()
+        .filter(|step| step.runs && catalog.has_role(Kind::Transformation, step.kind, Role::ReadResultRows));
     let names: Vec<_> = entries.map(|step| step.name.to_owned()).collect();
     if source.document.kind() != Kind::Transformation || names.is_empty() {
         let file = source.file.display();

@@ -16,9 +16,7 @@ mod subscription;
 mod topic;
 mod wire;
 
-use samovar_runtime::{Catalog, StepType};
-
-pub fn add_to(catalog: &mut Catalog) {
-    catalog.add_steps("Input", "输入", vec![StepType::external::<consumer::KafkaConsumer>()]);
-    catalog.add_steps("Output", "输出", vec![StepType::external::<producer::KafkaProducer>()]);
+samovar_runtime::register! {
+    external consumer::KafkaConsumer,
+    external producer::KafkaProducer,
 }

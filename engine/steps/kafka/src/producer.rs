@@ -26,21 +26,28 @@ pub struct KafkaProducer {
     /// The topic.
     topic: String,
     /// The field with the key.
+    #[schemars(extend("control" = Control::Field))]
     key_field: String,
     /// The field with the message.
+    #[schemars(extend("control" = Control::Field))]
     message_field: String,
 }
 
 impl Declared for KafkaProducer {
-    const ABOUT: About = About::new("KafkaProducerOutput", "Kafka producer", "Kafka生产者");
+    const ABOUT: About = About::new("KafkaProducerOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] = &["clusterName", "advancedConfig"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.key_field, &self.message_field]);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.brokers.unsupported(|name, _| name == TIMEOUT_OPTION || TUNING_OPTIONS.contains(&name))
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -63,7 +70,8 @@ impl ExternalStep for KafkaProducer {
     }
 
     fn run(&self, mut topic: Topic, cx: &Context, io: &mut Io) -> Result<()> {
-        let (key_field, message_field) = (cx.resolve(&self.key_field), cx.resolve(&self.message_field));
+        let key_field = cx.resolve(&self.key_field);
+        let message_field = cx.resolve(&self.message_field);
         let destination = cx.commits().to(Store::Table, cx.resolve(&self.topic), WriteMode::Append);
         let mut turns = (0..topic.partitions()).cycle();
         while let Some(batch) = io.read()? {

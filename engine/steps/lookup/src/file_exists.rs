@@ -6,19 +6,36 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct FileExists {
     /// The field with the name.
+    #[schemars(extend("control" = Control::Field))]
     filenamefield: String,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
     /// `file` or `folder` is added too.
     includefiletype: bool,
-    /// The new field for that.
+    /// The new field for `file` or `folder`.
+    #[schemars(extend("control" = Control::Field))]
     filetypefieldname: String,
     /// A file that exists is added to the result.
     addresultfilenames: bool,
 }
 
 impl Declared for FileExists {
-    const ABOUT: About = About::new("FileExists", "File exists", "检查文件是否存在");
+    const ABOUT: About = About::new("FileExists", Category::Lookup);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::RowWise
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.resultfieldname, [&self.filenamefield]);
+        flow.creates_if(self.includefiletype, &self.filetypefieldname);
+    }
 }
 
 impl TaskStep for FileExists {

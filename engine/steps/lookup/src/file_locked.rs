@@ -7,15 +7,30 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct FileLocked {
     /// The field with the name.
+    #[schemars(extend("control" = Control::Field))]
     filenamefield: String,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
     /// The file is added to the result.
     addresultfilenames: bool,
 }
 
 impl Declared for FileLocked {
-    const ABOUT: About = About::new("FileLocked", "Check if file is locked", "检查文件是否已被锁定");
+    const ABOUT: About = About::new("FileLocked", Category::Lookup);
+    const FORM: Form = Form::new().icon(Icon::File);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::RowWise
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.resultfieldname, [&self.filenamefield]);
+    }
 }
 
 impl TaskStep for FileLocked {
@@ -33,7 +48,9 @@ impl TaskStep for FileLocked {
                         .map(|name| cx.path(name))
                         .transpose()?
                         .filter(|path| path.is_file());
-                    path.iter().filter(|_| self.addresultfilenames).for_each(|path| cx.add_result_file(path));
+                    for path in path.iter().filter(|_| self.addresultfilenames) {
+                        cx.add_result_file(path);
+                    }
                     io.push_row(row.values().chain([path.as_deref().is_some_and(is_locked).into()]))
                 },
             )

@@ -1,15 +1,18 @@
 use samovar_operators::{similarity, text};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 
 /// Finds the texts of another stream that are like a field's. That stream is held in memory.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FuzzyMatch {
     /// The step with the texts to look among.
+    #[schemars(extend("control" = Control::Step, "hop" = HopRole::Lookup))]
     from: String,
-    /// Its field with them.
+    /// The lookup step's field with the texts to look among.
+    #[schemars(extend("control" = Control::Field, "stream" = "from"))]
     lookupfield: String,
     /// The main input's field.
+    #[schemars(extend("control" = Control::Field))]
     mainstreamfield: String,
     /// How texts are compared.
     algorithm: Algorithm,
@@ -18,17 +21,21 @@ pub struct FuzzyMatch {
     case_sensitive: bool,
     /// The least distance or similarity of a match; 0 by default.
     #[serde(rename = "minimalValue")]
+    #[schemars(extend("control" = Control::Field))]
     least: String,
-    /// The greatest; by default 5 for a distance and 1 for a similarity.
+    /// The greatest distance or similarity of a match; by default 5 for a distance and 1 for a similarity.
     #[serde(rename = "maximalValue")]
+    #[schemars(extend("control" = Control::Field))]
     most: String,
     /// Only the closest match is given, and not all.
     closervalue: bool,
     /// What stands between several matches.
     separator: String,
     /// The new field for the match.
+    #[schemars(extend("control" = Control::Field))]
     outputmatchfield: String,
     /// A new field for the closest match's distance, similarity or code.
+    #[schemars(extend("control" = Control::Field))]
     outputvaluefield: String,
     /// Other fields of a single match's row.
     #[serde(rename = "lookup/value")]
@@ -39,12 +46,14 @@ pub struct FuzzyMatch {
 #[serde(default)]
 struct Returned {
     /// The field.
+    #[schemars(extend("control" = Control::Field, "stream" = "from"))]
     name: String,
-    /// Its new name.
+    /// The field's new name.
+    #[schemars(extend("control" = Control::Field))]
     rename: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Algorithm {
     #[default]
@@ -87,8 +96,32 @@ impl Algorithm {
 }
 
 impl Declared for FuzzyMatch {
-    const ABOUT: About = About::new("FuzzyMatch", "Fuzzy match", "模糊匹配");
+    const ABOUT: About = About::new("FuzzyMatch", Category::Lookup);
+    const FORM: Form = Form::new().icon(Icon::Search).fills(&[Fill::new("lookup/value", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::LooksUp;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Lookup
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let looked_up = Origin::stream(&self.from, &self.lookupfield);
+        flow.uses([&self.mainstreamfield]);
+        flow.adds_from(&self.outputmatchfield, vec![looked_up.clone()]);
+        if self.closervalue {
+            flow.adds_from(&self.outputvaluefield, vec![looked_up, Origin::Input(self.mainstreamfield.clone())]);
+            for value in &self.values {
+                flow.adds_from(
+                    value.rename.as_deref().unwrap_or(&value.name),
+                    vec![Origin::stream(&self.from, &value.name)],
+                );
+            }
+        }
+    }
 
     fn streams(&self) -> Vec<&str> {
         vec![&self.from]
@@ -97,7 +130,8 @@ impl Declared for FuzzyMatch {
 
 impl TaskStep for FuzzyMatch {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (stream, mut matcher) = (cx.stream(&self.from)?, self.matcher(cx));
+        let stream = cx.stream(&self.from)?;
+        let mut matcher = self.matcher(cx);
         let key = text::string_index(stream.layout(), &cx.resolve(&self.lookupfield))?;
         let source = input.index(&cx.resolve(&self.mainstreamfield))?;
         let formatter = Formatter::new(&input[source], cx.conventions())?;
@@ -121,9 +155,11 @@ impl TaskStep for FuzzyMatch {
                 text::strings(batch.column(key)).iter().try_for_each(|text| matcher.add(text.unwrap_or_default()))?;
                 held.push(returned);
             }
-            let (held, stop) = (Batch::concat(&held), cx.stop().clone());
+            let held = Batch::concat(&held);
+            let stop = cx.stop().clone();
             io.map_rest(&Map::emitting(&layout.clone(), move |batch, emit| {
-                let (mut found, mut rejections) = (Vec::new(), Vec::new());
+                let mut found = Vec::new();
+                let mut rejections = Vec::new();
                 for (row, value) in batch.column(source).values().enumerate() {
                     stop.check()?;
                     let result = formatter.cow(&value).map(|text| matcher.find(&text)).transpose();

@@ -20,19 +20,27 @@ pub struct MailEntry {
     #[serde(rename = "./.")]
     letter: Letter,
     /// Attaches result files.
+    #[schemars(extend("group" = Group::Attachments))]
     include_files: bool,
-    /// Their kinds.
+    /// The kinds of result files to attach.
     #[serde(rename = "filetypes/filetype")]
     roles: Vec<FileRole>,
-    /// They go in one archive.
+    /// The attached files go in one archive.
+    #[schemars(extend("group" = Group::Attachments))]
     zip_files: bool,
-    /// Its name.
+    /// The archive's name.
+    #[schemars(extend("group" = Group::Attachments))]
     zip_name: String,
 }
 
 impl Declared for MailEntry {
-    const ABOUT: About = About::new("MAIL", "Mail", "发送邮件");
+    const ABOUT: About = About::new("MAIL", Category::Mail);
+    const FORM: Form = Form::new().icon(Icon::Mail);
     const NO_EFFECT: &[&str] = &["encoding"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 }
 
 impl Entry for MailEntry {

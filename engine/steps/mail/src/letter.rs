@@ -27,22 +27,25 @@ pub type Lookup<'a> = dyn Fn(&str) -> Result<String> + 'a;
 pub struct Letter {
     /// The recipients, with spaces, commas or semicolons between them.
     destination: String,
-    /// Those who get a copy.
+    /// The recipients of a copy.
     #[serde(rename = "destinationCc")]
     copies: String,
-    /// Those who get a blind copy.
+    /// The recipients of a blind copy.
     #[serde(rename = "destinationBCc")]
     blind_copies: String,
     /// The sender's address.
     replyto: String,
     /// The sender's name.
+    #[schemars(extend("control" = Control::Field))]
     replytoname: String,
     /// Where replies go.
     #[serde(rename = "replyToAddresses")]
     reply_addresses: String,
     /// The subject.
+    #[schemars(extend("control" = Control::Field))]
     subject: String,
     /// The text.
+    #[schemars(extend("control" = Control::Lines))]
     comment: String,
     /// Adds the time to the text.
     include_date: bool,
@@ -50,16 +53,17 @@ pub struct Letter {
     pub only_comment: bool,
     /// A person to contact.
     contact_person: String,
-    /// That person's telephone number.
+    /// The contact's telephone number.
     contact_phone: String,
     /// The text is HTML.
     #[serde(rename = "use_HTML")]
     is_html: bool,
-    /// Sends the next three headers.
+    /// Sends the headers for priority, importance and sensitivity.
     #[serde(rename = "use_Priority")]
     has_priority: bool,
     /// `low`, `normal` or `high`.
-    priority: String,
+    #[schemars(extend("start" = "high"))]
+    priority: Priority,
     /// The Importance header.
     importance: String,
     /// The Sensitivity header.
@@ -72,9 +76,22 @@ pub struct Letter {
 #[serde(default)]
 struct Image {
     /// The file of an image in an HTML text.
+    #[schemars(extend("control" = Control::Field))]
     image_name: String,
-    /// Its name after `cid:` in the text.
+    /// The image's name after `cid:` in the text.
     content_id: String,
+}
+
+/// Each is its number in the X-Priority header.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Priority {
+    #[serde(rename = "normal")]
+    Normal = 2,
+    #[serde(rename = "low")]
+    Low = 3,
+    #[default]
+    #[serde(rename = "high", other)]
+    High = 1,
 }
 
 impl Letter {
@@ -96,7 +113,7 @@ impl Letter {
     }
 
     fn priority_headers(&self) -> impl Iterator<Item = HeaderValue> {
-        let rank = ["normal", "low"].iter().position(|own| *own == self.priority).map_or(1, |place| place + 2);
+        let rank = self.priority as u8;
         let headers = [
             ("X-Priority", rank.to_string()),
             ("Importance", self.importance.clone()),
@@ -133,6 +150,22 @@ impl Letter {
             }
         }
         Ok(MultiPart::mixed().multipart(related))
+    }
+
+    /// In the step, each of these names a field.
+    pub fn settings(&self) -> [&String; 10] {
+        [
+            &self.destination,
+            &self.copies,
+            &self.blind_copies,
+            &self.replyto,
+            &self.replytoname,
+            &self.reply_addresses,
+            &self.subject,
+            &self.comment,
+            &self.contact_person,
+            &self.contact_phone,
+        ]
     }
 }
 

@@ -19,21 +19,35 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// Where mail is sent. In the step, each text names a field.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::Server))]
 pub struct Server {
     /// The SMTP server's name.
     server: String,
-    /// Its port; by default 25, or 465 for SSL.
+    /// The SMTP server's port; by default 25, or 465 for SSL.
     port: String,
     /// Log in.
     use_auth: bool,
     /// The user.
+    #[schemars(extend("needs" = "use_auth"))]
     auth_user: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password, "needs" = "use_auth"))]
     auth_password: String,
     /// Encrypt the connection. The server's certificate must be one that this machine trusts.
     use_secure_auth: bool,
     /// `TLS` for STARTTLS; otherwise the connection is encrypted from its start.
-    secureconnectiontype: String,
+    #[schemars(extend("start" = "SSL"))]
+    secureconnectiontype: Security,
+}
+
+/// When the connection becomes encrypted.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Security {
+    #[serde(rename = "TLS")]
+    StartTls,
+    #[default]
+    #[serde(rename = "SSL", other)]
+    FromTheStart,
 }
 
 impl Server {
@@ -42,7 +56,7 @@ impl Server {
         if host.is_empty() {
             return Err(Error::new("no SMTP server is named"));
         }
-        let starts_plain = self.secureconnectiontype.eq_ignore_ascii_case("TLS");
+        let starts_plain = self.secureconnectiontype == Security::StartTls;
         let port = match lookup(&self.port)?.trim() {
             "" if self.use_secure_auth && !starts_plain => 465,
             "" => 25,
@@ -59,5 +73,10 @@ impl Server {
             builder = builder.credentials(Credentials::new(lookup(&self.auth_user)?, password));
         }
         scope.stop().abandoning(move || builder.build().send(&message).map(drop).or_explain(|| sending))
+    }
+
+    /// In the step, each of these names a field.
+    pub fn settings(&self) -> [&String; 4] {
+        [&self.server, &self.port, &self.auth_user, &self.auth_password]
     }
 }

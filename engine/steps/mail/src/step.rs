@@ -16,49 +16,73 @@ pub struct MailStep {
     #[serde(rename = "./.")]
     letter: Letter,
     /// A file, or a folder of files, to attach.
+    #[schemars(extend("control" = Control::Field, "group" = Group::Attachments))]
     sourcefilefoldername: String,
     /// For a folder, a regular expression that a file's whole name must match.
+    #[schemars(extend("group" = Group::Attachments))]
     sourcewildcard: String,
     /// Files in subfolders are attached too.
     include_subfolders: bool,
     /// The next two fields give the file or folder and the wildcard.
     #[serde(rename = "isFilenameDynamic")]
+    #[schemars(extend("group" = Group::Attachments))]
     files_from_fields: bool,
     /// The field with the file or folder.
     #[serde(rename = "dynamicFieldname")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::Attachments))]
     file_field: String,
     /// The field with the wildcard.
     #[serde(rename = "dynamicWildcard")]
+    #[schemars(extend("group" = Group::Attachments))]
     wildcard_field: String,
     /// A field's value is attached, and no file.
     #[serde(rename = "attachContentFromField")]
+    #[schemars(extend("group" = Group::Attachments))]
     attaches_field: bool,
-    /// That field.
+    /// The field whose value is attached.
     #[serde(rename = "attachContentField")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::Attachments))]
     content_field: String,
     /// The field with the attachment's name.
     #[serde(rename = "attachContentFileNameField")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::Attachments))]
     content_name_field: String,
     /// The files go in one archive.
+    #[schemars(extend("group" = Group::Attachments))]
     zip_files: bool,
-    /// Only when they have more than so many megabytes.
+    /// The files go in an archive only when they have more than so many megabytes.
+    #[schemars(extend("group" = Group::Attachments))]
     zip_limit_size: String,
     /// The archive's name.
+    #[schemars(extend("group" = Group::Attachments))]
     zip_name: String,
     /// The next field gives that name.
     #[serde(rename = "zipFilenameDynamic")]
+    #[schemars(extend("group" = Group::Attachments))]
     zip_name_from_field: bool,
     /// The field with the archive's name.
     #[serde(rename = "dynamicZipFilename")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::Attachments))]
     zip_name_field: String,
 }
 
 impl Declared for MailStep {
-    const ABOUT: About = About::new("Mail", "Mail", "发送邮件");
+    const ABOUT: About = About::new("Mail", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Mail);
     const NO_EFFECT: &[&str] = &["encoding", "include_files"];
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.server.settings());
+        flow.uses(self.letter.settings());
+        flow.uses_if(self.files_from_fields, &self.file_field);
+        flow.uses_if(self.files_from_fields, &self.wildcard_field);
+        flow.uses_if(self.attaches_field, &self.content_field);
+        flow.uses_if(self.attaches_field, &self.content_name_field);
+        flow.uses_if(self.zip_name_from_field, &self.zip_name_field);
     }
 }
 

@@ -7,13 +7,15 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct ValidatorStep {
     /// The field with the address.
+    #[schemars(extend("control" = Control::Field))]
     emailfield: String,
     /// The address's server is asked too. Not supported.
     #[serde(rename = "smtpCheck")]
     asks_server: bool,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
-    /// It has one of the next two texts, and is no Boolean.
+    /// The result is one of two texts, and no Boolean.
     #[serde(rename = "ResultAsString")]
     gives_text: bool,
     /// The text for an address.
@@ -24,14 +26,25 @@ pub struct ValidatorStep {
     invalid_text: String,
     /// A new field for what is wrong.
     #[serde(rename = "errorsFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     fault_field: String,
 }
 
 const FOR_THE_SERVER: &[&str] = &["timeout", "defaultSMTP", "emailSender", "defaultSMTPField", "isdynamicDefaultSMTP"];
 
 impl Declared for ValidatorStep {
-    const ABOUT: About = About::new("MailValidator", "Mail validator", "电子邮件校验");
+    const ABOUT: About = About::new("MailValidator", Category::Validation);
+    const FORM: Form = Form::new().icon(Icon::Mail);
     const NO_EFFECT: &[&str] = FOR_THE_SERVER;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.resultfieldname, [&self.emailfield]);
+        flow.adds(&self.fault_field, [&self.emailfield]);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter(self.asks_server.then(|| "smtpCheck".into()))
@@ -40,9 +53,10 @@ impl Declared for ValidatorStep {
 
 impl MapStep for ValidatorStep {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
-        let (index, kind) =
-            (input.index(&self.emailfield)?, if self.gives_text { Type::String } else { Type::Boolean });
-        let (formatter, adds_fault) = (Formatter::new(&input[index], cx.conventions())?, !self.fault_field.is_empty());
+        let index = input.index(&self.emailfield)?;
+        let kind = if self.gives_text { Type::String } else { Type::Boolean };
+        let formatter = Formatter::new(&input[index], cx.conventions())?;
+        let adds_fault = !self.fault_field.is_empty();
         let texts = [&self.invalid_text, &self.valid_text].map(|text| cx.resolve(text));
         let field = |name: &str, kind| {
             Field::new(cx.resolve(name), kind).with_size(if kind == Type::String { 100 } else { -1 }, -1)
@@ -86,14 +100,19 @@ pub struct ValidatorEntry {
     /// The addresses, between spaces.
     #[serde(rename = "emailAddress")]
     addresses: String,
-    /// Their servers are asked too. Not supported.
+    /// The addresses' servers are asked too. Not supported.
     #[serde(rename = "smtpCheck")]
     asks_server: bool,
 }
 
 impl Declared for ValidatorEntry {
-    const ABOUT: About = About::new("MAIL_VALIDATOR", "Mail validator", "邮件验证");
+    const ABOUT: About = About::new("MAIL_VALIDATOR", Category::Mail);
+    const FORM: Form = Form::new().icon(Icon::Mail);
     const NO_EFFECT: &[&str] = FOR_THE_SERVER;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter(self.asks_server.then(|| "smtpCheck".into()))

@@ -18,17 +18,19 @@ pub struct MongoInput {
     server: Server,
     /// The query, perhaps as `$query` with `$orderby`; empty for all documents.
     json_query: String,
-    /// It is the stages of an aggregation instead.
+    /// The query is the stages of an aggregation.
     query_is_pipeline: bool,
     /// The server may spill those stages.
     allow_disk_use: bool,
     /// The projection of a query.
+    #[schemars(extend("control" = Control::Field))]
     fields_name: String,
     /// It runs for each row, and `?{name}` stands for a field's value.
     execute_for_each_row: bool,
     /// Each document is one JSON text. On when the tag is missing.
-    output_json: Option<bool>,
-    /// The new field for that text.
+    output_json: OnByDefault,
+    /// The new field for a document's JSON text.
+    #[schemars(extend("control" = Control::Field))]
     json_field_name: String,
     /// The new fields otherwise.
     #[serde(rename = "mongo_fields/mongo_field")]
@@ -42,23 +44,36 @@ pub struct MongoInput {
 #[serde(default)]
 struct MongoField {
     /// The field's name.
+    #[schemars(extend("control" = Control::Field))]
     field_name: String,
-    /// Its place, such as `$.a.b[0]`. With `[*]`, each item of that array or document gives a row.
+    /// The value's place in the document, such as `$.a.b[0]`. With `[*]`, each item of that array or document gives a
+    /// row.
     field_path: String,
-    /// Its type.
+    /// The field's type.
     field_type: Type,
 }
 
 impl Declared for MongoInput {
-    const ABOUT: About = About::new("MongoDbInput", "MongoDB input", "MongoDB输入");
+    const ABOUT: About = About::new("MongoDbInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] = &[Server::NO_EFFECT[0], "mongo_fields/mongo_field/indexed_vals"];
+
+    fn effects(&self) -> Vec<Effect> {
+        let stores_result = ["$out", "$merge"].iter().any(|stage| self.json_query.contains(stage));
+        Vec::from_iter((self.query_is_pipeline && stores_result).then_some(Effect::Other))
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        if self.gives_json() {
+            flow.creates([&self.json_field_name]);
+        } else {
+            flow.creates(self.fields.iter().map(|field| &field.field_name));
+        }
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.server.unsupported().into_iter().chain((!self.tag_sets.is_empty()).then(|| "tag_sets".into())).collect()
-    }
-
-    fn writes(&self) -> bool {
-        self.query_is_pipeline && ["$out", "$merge"].iter().any(|stage| self.json_query.contains(stage))
     }
 }
 
@@ -100,7 +115,7 @@ impl ExternalStep for MongoInput {
 
 impl MongoInput {
     fn gives_json(&self) -> bool {
-        self.output_json.unwrap_or(true) || self.fields.is_empty()
+        self.output_json.is_on() || self.fields.is_empty()
     }
 
     fn find(&self, collection: &Collection, fields: Option<Fields>, cx: &Context) -> Result<Cursor<Document>> {
@@ -118,9 +133,10 @@ impl MongoInput {
         if query.len() > 1 {
             return Err(Error::new("the query has several objects; say that it is a pipeline, or join them in $and"));
         }
-        let (query, projection) =
-            (query.pop().unwrap_or_default(), documents(&self.fields_name).or_explain(|| "the projection")?.pop());
-        let (filter, order) = (query.get_document("$query").unwrap_or(&query), query.get_document("$orderby").cloned());
+        let query = query.pop().unwrap_or_default();
+        let projection = documents(&self.fields_name).or_explain(|| "the projection")?.pop();
+        let filter = query.get_document("$query").unwrap_or(&query);
+        let order = query.get_document("$orderby").cloned();
         collection.on(collection
             .documents
             .find(filter.clone())

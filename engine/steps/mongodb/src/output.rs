@@ -30,7 +30,7 @@ pub struct MongoOutput {
     upsert: bool,
     /// Only the listed fields change, each by its operation.
     modifier_update: bool,
-    /// They change in every document that matches.
+    /// The listed fields change in every document that matches.
     multi: bool,
     /// How many members must have a write: a number, `majority`, or a tag.
     write_concern: String,
@@ -50,13 +50,14 @@ pub struct MongoOutput {
 #[serde(default)]
 struct MongoField {
     /// The incoming field.
+    #[schemars(extend("control" = Control::Field))]
     incoming_field_name: String,
-    /// Its place, such as `a.b[0]`.
+    /// The value's place in the document, such as `a.b[0]`.
     mongo_doc_path: String,
     /// The field's name is added to that path.
     #[serde(rename = "use_incoming_field_name_as_mongo_field_name")]
     adds_name: bool,
-    /// Its text is JSON.
+    /// The field's text is JSON.
     json_field: bool,
     /// A null is written.
     allow_null: bool,
@@ -68,7 +69,7 @@ struct MongoField {
     modifier_policy: Policy,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 enum Policy {
     #[default]
     #[serde(rename = "Insert&Update")]
@@ -80,9 +81,9 @@ enum Policy {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Index {
-    /// Its fields, between commas, each with `:-1` if it descends.
+    /// The index's fields, between commas, each with `:-1` if it descends.
     path_to_fields: String,
-    /// It is dropped, and not made.
+    /// The index is dropped, and not made.
     drop: bool,
     /// No two documents have the same values.
     unique: bool,
@@ -91,16 +92,21 @@ struct Index {
 }
 
 impl Declared for MongoOutput {
-    const ABOUT: About = About::new("MongoDbOutput", "MongoDB output", "MongoDB输出");
+    const ABOUT: About = About::new("MongoDbOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File);
     // The driver retries a write itself where that cannot repeat it.
     const NO_EFFECT: &[&str] = &[Server::NO_EFFECT[0], "write_retries", "write_retry_delay"];
 
-    fn unsupported(&self) -> Vec<String> {
-        self.server.unsupported()
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
     }
 
-    fn writes(&self) -> bool {
-        true
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_or_all(self.fields.iter().map(|field| &field.incoming_field_name));
+    }
+
+    fn unsupported(&self) -> Vec<String> {
+        self.server.unsupported()
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -112,7 +118,8 @@ impl ExternalStep for MongoOutput {
     type Opened = Collection;
 
     fn open(&self, cx: &Context) -> Result<Collection> {
-        let (members, mut concern) = (cx.resolve(&self.write_concern), WriteConcern::default());
+        let members = cx.resolve(&self.write_concern);
+        let mut concern = WriteConcern::default();
         // The driver always waits for one member, so that no failed write goes unseen.
         concern.w = (!members.is_empty())
             .then(|| members.parse().map_or(members.into(), |count: i32| Acknowledgment::Nodes(count.max(1) as u32)));
@@ -126,7 +133,8 @@ impl ExternalStep for MongoOutput {
     }
 
     fn run(&self, collection: Collection, cx: &Context, io: &mut Io) -> Result<()> {
-        let (mut next, documents) = (io.read()?, &collection.documents);
+        let mut next = io.read()?;
+        let documents = &collection.documents;
         if next.is_none() {
             return Ok(());
         }
@@ -194,8 +202,8 @@ impl MongoOutput {
             ..MongoField::default()
         });
         let column = |field: MongoField| {
-            let (name, mut path) =
-                (cx.resolve(&field.incoming_field_name), path::parse(&cx.resolve(&field.mongo_doc_path))?);
+            let name = cx.resolve(&field.incoming_field_name);
+            let mut path = path::parse(&cx.resolve(&field.mongo_doc_path))?;
             let index = input.index(&name)?;
             path.extend(field.adds_name.then_some(Part::Key(name)));
             Ok(Column { field, index, path })
@@ -222,7 +230,8 @@ impl MongoOutput {
             inserts.extend(document(cells)?);
             return Ok(());
         }
-        let (filter, documents) = (filter(&cells), &collection.documents);
+        let filter = filter(&cells);
+        let documents = &collection.documents;
         if filter.is_empty() {
             let is_null = !cells.iter().any(|(column, _)| column.field.update_match_field);
             return if is_null { Ok(()) } else { Err(Error::new("the query to match by is empty")) };
@@ -278,7 +287,9 @@ impl Column {
 /// None when no field has a value.
 fn document(cells: Cells) -> Result<Option<Document>> {
     let mut whole = Bson::Null;
-    cells.into_iter().try_for_each(|(column, value)| path::set(&mut whole, &column.path, value))?;
+    for (column, value) in cells {
+        path::set(&mut whole, &column.path, value)?;
+    }
     match whole {
         Bson::Null => Ok(None),
         Bson::Document(document) => Ok(Some(document)),
@@ -309,8 +320,8 @@ fn changes(mut cells: Cells, is_new: impl Fn() -> Result<bool>) -> Result<Docume
     }
     let mut changes = Bson::Document(Document::new());
     for (Column { field, path, .. }, value) in cells {
-        let (operation, array) =
-            (&field.modifier_update_operation, path.iter().position(|part| !matches!(part, Part::Key(_))));
+        let operation = &field.modifier_update_operation;
+        let array = path.iter().position(|part| !matches!(part, Part::Key(_)));
         let (outer, inner) = match (&**operation, array) {
             ("$push", Some(at)) => (&path[..at], &path[at + 1..]),
             ("$set", Some(at)) => path.split_at(at),
@@ -327,7 +338,8 @@ fn changes(mut cells: Cells, is_new: impl Fn() -> Result<bool>) -> Result<Docume
 
 impl Index {
     fn apply(&self, collection: &Collection, cx: &Context) -> Result<()> {
-        let (named, mut keys) = (cx.resolve(&self.path_to_fields), Document::new());
+        let named = cx.resolve(&self.path_to_fields);
+        let mut keys = Document::new();
         for key in named.split(',') {
             let (name, direction) = key.split_once(':').unwrap_or((key, "1"));
             keys.insert(path::dotted(&path::parse(name.trim())?), if direction.trim() == "-1" { -1 } else { 1 });

@@ -19,6 +19,7 @@ pub struct Server {
     hostname: String,
     /// The port of those without; 27017 by default.
     #[serde(alias = "mongo_port")]
+    #[schemars(extend("group" = Group::Server))]
     port: String,
     /// A single server is asked for the rest of its replica set.
     use_all_replica_members: bool,
@@ -26,20 +27,25 @@ pub struct Server {
     use_ssl_socket_factory: bool,
     /// The user.
     #[serde(alias = "mongo_user")]
+    #[schemars(extend("group" = Group::Server))]
     auth_user: String,
     /// The password.
     #[serde(alias = "mongo_password")]
+    #[schemars(extend("control" = Control::Password, "group" = Group::Server))]
     auth_password: String,
     /// The database that knows the user; by default the collection's.
     #[serde(alias = "mongo_auth_database")]
+    #[schemars(extend("group" = Group::Server))]
     auth_database: String,
     /// `SCRAM-SHA-1`, `SCRAM-SHA-256` or `PLAIN`; by default the server chooses.
+    #[schemars(extend("group" = Group::Server))]
     auth_mech: String,
     /// Log in with Kerberos. Not supported.
+    #[schemars(extend("group" = Group::Server))]
     auth_kerberos: bool,
     /// A `mongodb://` URI takes the place of the options above.
     use_connection_string: bool,
-    /// That URI.
+    /// The `mongodb://` URI.
     #[serde(rename = "connection_string")]
     uri: String,
     /// The milliseconds to wait for a connection.
@@ -56,7 +62,7 @@ pub struct Server {
     pub collection: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 enum Preference {
     #[default]
@@ -80,11 +86,13 @@ impl Server {
     }
 
     pub fn connect(&self, concern: Option<WriteConcern>, cx: &Context) -> Result<Collection> {
-        let (database, collection) = (cx.resolve(&self.db_name), cx.resolve(&self.collection));
+        let database = cx.resolve(&self.db_name);
+        let collection = cx.resolve(&self.collection);
         if database.is_empty() || collection.is_empty() {
             return Err(Error::new("the database or the collection is not named"));
         }
-        let (wait, login) = (Waiter::new(cx.stop(), millis(&self.socket_timeout, cx)?), Waiter::usual(cx.stop()));
+        let wait = Waiter::new(cx.stop(), millis(&self.socket_timeout, cx)?);
+        let login = Waiter::usual(cx.stop());
         let mut options = if self.use_connection_string {
             // The driver's own message may quote the URI, with its password.
             let parsed = login.until(ClientOptions::parse(password(&self.uri, cx)).into_future())?;
@@ -106,7 +114,8 @@ impl Server {
     }
 
     fn options(&self, database: &str, cx: &Context) -> Result<ClientOptions> {
-        let (usual, mut options) = (port(&self.port, 27017, cx)?, ClientOptions::default());
+        let usual = port(&self.port, 27017, cx)?;
+        let mut options = ClientOptions::default();
         let address =
             |host: &str| ServerAddress::parse(if host.contains(':') { host.into() } else { format!("{host}:{usual}") });
         options.hosts = cx

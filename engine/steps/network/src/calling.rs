@@ -24,19 +24,21 @@ pub struct Calling {
     /// A field has the URL instead.
     #[serde(rename = "urlInField")]
     url_in_field: bool,
-    /// That field.
+    /// The field with the URL.
     #[serde(rename = "urlField")]
+    #[schemars(extend("control" = Control::Field))]
     url_field: String,
     /// The user, for Basic authentication. A proxy gets the same login.
     #[serde(rename = "httpLogin")]
     user: String,
     /// The password.
     #[serde(rename = "httpPassword")]
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// An HTTP proxy's name.
     #[serde(rename = "proxyHost")]
     pub proxy_host: String,
-    /// Its port; 8080 by default.
+    /// The proxy's port; 8080 by default.
     #[serde(rename = "proxyPort")]
     proxy_port: String,
     /// The milliseconds to wait for a connection; empty or -1 for no limit.
@@ -47,6 +49,7 @@ pub struct Calling {
     read_timeout: String,
     /// The new field for the reply's text.
     #[serde(rename = "result/name")]
+    #[schemars(extend("control" = Control::Field))]
     body_field: String,
     /// The new field for its status. Without one, a status of 400 or more fails the row.
     #[serde(rename = "result/code")]
@@ -112,7 +115,8 @@ impl Calling {
             each_row(manner.error_code, cx, io, |row| {
                 let url =
                     if self.url_in_field { cx.text(row, &cx.resolve(&self.url_field))? } else { cx.resolve(&self.url) };
-                let (request, started) = (request(parse_url(&url)?, row)?, Instant::now());
+                let request = request(parse_url(&url)?, row)?;
+                let started = Instant::now();
                 let reply = client.send(request)?;
                 self.values(reply, started.elapsed(), &manner, cx)
             })
@@ -139,6 +143,11 @@ impl Calling {
         let values = [body.into(), i64::from(status.as_u16()).into(), (time.as_millis() as i64).into(), headers.into()];
         let named = values.into_iter().zip(self.added()).filter(|(_, (name, _))| !name.is_empty());
         Ok(named.map(|(value, _)| value).collect())
+    }
+
+    pub fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.url_in_field, &self.url_field);
+        flow.creates([&self.body_field, &self.status_field, &self.time_field, &self.headers_field]);
     }
 }
 
@@ -192,6 +201,7 @@ fn headers_as_json(reply: &Reply, cx: &Context) -> Result<String> {
 #[serde(default)]
 pub struct Argument {
     /// The field with the value.
+    #[schemars(extend("control" = Control::Field))]
     pub name: String,
     /// The name that it is sent under.
     pub parameter: String,

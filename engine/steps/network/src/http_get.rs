@@ -11,6 +11,7 @@ pub struct HttpGet {
     #[serde(rename = ".")]
     calling: Calling,
     /// The character set of a reply that names none; UTF-8 by default.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// Parameters for the URL's query.
     #[serde(rename = "lookup/arg")]
@@ -21,8 +22,17 @@ pub struct HttpGet {
 }
 
 impl Declared for HttpGet {
-    const ABOUT: About = About::new("HTTP", "HTTP client", "HTTP客户端");
+    const ABOUT: About = About::new("HTTP", Category::Lookup);
     const NO_EFFECT: &[&str] = &["closeIdleConnectionsTime"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.parameters.iter().chain(&self.headers).map(|argument| &argument.name));
+        self.calling.trace(flow);
+    }
 
     fn departures(&self) -> Vec<Finding> {
         self.calling.departures()
@@ -31,7 +41,8 @@ impl Declared for HttpGet {
 
 impl TaskStep for HttpGet {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (settings, charset) = (self.calling.settings(), charset(&self.encoding, cx)?);
+        let settings = self.calling.settings();
+        let charset = charset(&self.encoding, cx)?;
         let manner = Manner { settings, charset, needs_login: true, error_code: "HTTP001" };
         Ok(self.calling.task(cx, input, manner, move |url, row| {
             let mut request = Request::new(Method::GET, url);

@@ -15,11 +15,12 @@ pub struct HttpPost {
     #[serde(rename = ".")]
     calling: Calling,
     /// The character set of the body, and of a reply that names none; UTF-8 by default.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// The field with the body. It takes the place of any parameters.
     #[serde(rename = "requestEntity")]
     body_field: String,
-    /// That field names a file to post.
+    /// The body's field names a file to post.
     postafile: bool,
     /// Headers, and parameters for the body.
     #[serde(rename = "lookup/arg")]
@@ -34,26 +35,33 @@ pub struct HttpPost {
 struct BodyArgument {
     #[serde(rename = ".")]
     argument: Argument,
-    /// It is a header.
+    /// The argument is a header.
     header: bool,
 }
 
 impl Declared for HttpPost {
-    const ABOUT: About = About::new("HTTPPOST", "HTTP post", "HTTP Post");
+    const ABOUT: About = About::new("HTTPPOST", Category::Lookup);
     const NO_EFFECT: &[&str] = &["closeIdleConnectionsTime"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.body_field]);
+        flow.uses(self.arguments.iter().map(|own| &own.argument).chain(&self.queries).map(|argument| &argument.name));
+        self.calling.trace(flow);
+    }
 
     fn departures(&self) -> Vec<Finding> {
         self.calling.departures()
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 }
 
 impl TaskStep for HttpPost {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (settings, charset) = (self.calling.settings(), charset(&self.encoding, cx)?);
+        let settings = self.calling.settings();
+        let charset = charset(&self.encoding, cx)?;
         let manner = Manner { settings, charset, needs_login: true, error_code: "HTTPPOST001" };
         Ok(self.calling.task(cx, input, manner, move |url, row| self.request(url, row, charset, cx)))
     }

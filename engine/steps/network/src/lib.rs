@@ -10,20 +10,13 @@ mod sftp_put;
 mod ssh;
 mod web_service_available;
 
-use samovar_runtime::{Catalog, StepType};
-
-pub fn add_to(catalog: &mut Catalog) {
-    let lookups = vec![
-        StepType::task::<http_get::HttpGet>(),
-        StepType::task::<http_post::HttpPost>(),
-        StepType::task::<rest::Rest>(),
-        StepType::task::<web_service_available::WebServiceAvailable>(),
-    ];
-    catalog.add_steps("Lookup", "查询", lookups);
+samovar_runtime::register! {
+    task http_get::HttpGet,
+    task http_post::HttpPost,
+    task rest::Rest,
+    task web_service_available::WebServiceAvailable,
     #[cfg(feature = "ssh")]
-    catalog.add_steps(
-        "Utility",
-        "应用",
-        vec![StepType::task::<sftp_put::SftpPut>(), StepType::task::<ssh::SshCommands>()],
-    );
+    task sftp_put::SftpPut,
+    #[cfg(feature = "ssh")]
+    task ssh::SshCommands,
 }

@@ -18,11 +18,13 @@ pub struct Rest {
     /// A field has the method instead.
     #[serde(rename = "dynamicMethod")]
     method_in_field: bool,
-    /// That field.
+    /// The field with the method.
     #[serde(rename = "methodFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     method_field: String,
     /// The field with the body, for the methods that take one.
     #[serde(rename = "bodyField")]
+    #[schemars(extend("control" = Control::Field))]
     body_field: String,
     /// The body's type, unless a header gives it.
     #[serde(rename = "applicationType")]
@@ -50,12 +52,14 @@ pub struct Rest {
 #[serde(default)]
 struct Named {
     /// The field with the value.
+    #[schemars(extend("control" = Control::Field))]
     field: String,
     /// The name that it is sent under.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum MediaType {
     #[default]
@@ -93,15 +97,23 @@ impl MediaType {
 }
 
 impl Declared for Rest {
-    const ABOUT: About = About::new("Rest", "REST client", "REST客户端");
+    const ABOUT: About = About::new("Rest", Category::Lookup);
     const NO_EFFECT: &[&str] = &["trustStorePassword"];
+
+    fn effects(&self) -> Vec<Effect> {
+        let only_reads = !self.method_in_field && ["", "GET", "HEAD", "OPTIONS"].contains(&&*self.method);
+        if only_reads { Vec::new() } else { vec![Effect::Other] }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.method_in_field, &self.method_field);
+        flow.uses([&self.body_field]);
+        flow.uses(self.headers.iter().chain(&self.parameters).chain(&self.matrix_parameters).map(|named| &named.field));
+        self.calling.trace(flow);
+    }
 
     fn departures(&self) -> Vec<Finding> {
         self.calling.departures()
-    }
-
-    fn writes(&self) -> bool {
-        self.method_in_field || !["", "GET", "HEAD", "OPTIONS"].contains(&&*self.method)
     }
 }
 
@@ -175,7 +187,8 @@ impl Rest {
 
 impl Named {
     fn encoded(&self, row: Row, cx: &Context) -> Result<String> {
-        let (name, value) = (cx.resolve(&self.name), cx.text(row, &cx.resolve(&self.field))?);
+        let name = cx.resolve(&self.name);
+        let value = cx.text(row, &cx.resolve(&self.field))?;
         Ok(format!("{}={}", utf8_percent_encode(&name, RESERVED), utf8_percent_encode(&value, RESERVED)))
     }
 }

@@ -13,25 +13,29 @@ pub struct SftpPut {
     server: SftpServer,
     /// The field with the file's name.
     #[serde(rename = "sourceFileFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     source_field: String,
-    /// That field has the content itself.
+    /// The source field has the content itself, and not a file's name.
     #[serde(rename = "inputIsStream")]
     sends_content: bool,
     /// The field with the server's folder.
     #[serde(rename = "remoteDirectoryFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     folder_field: String,
-    /// That folder is made if it is missing.
+    /// The server's folder is made if it is missing.
     #[serde(rename = "createRemoteFolder")]
     makes_folder: bool,
     /// The field with the name on the server; by default the file's own.
     #[serde(rename = "remoteFilenameFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     name_field: String,
     /// What happens to a file once it is sent.
     aftersftpput: AfterPut,
     /// The field with the folder that it moves to.
     #[serde(rename = "destinationfolderFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     destination_field: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     createdestinationfolder: bool,
     /// A file that stays is added to the result.
     #[serde(rename = "addFilenameResut")]
@@ -39,10 +43,15 @@ pub struct SftpPut {
 }
 
 impl Declared for SftpPut {
-    const ABOUT: About = About::new("SFTPPut", "SFTP put", "SFTP上传");
+    const ABOUT: About = About::new("SFTPPut", Category::Utility);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.source_field, &self.folder_field, &self.name_field]);
+        flow.uses_if(matches!(self.aftersftpput, AfterPut::Move), &self.destination_field);
     }
 }
 
@@ -61,7 +70,8 @@ impl TaskStep for SftpPut {
 impl SftpPut {
     fn send(&self, server: &Sftp, row: Row, cx: &Context) -> Result<()> {
         let text = |field: &str| if field.is_empty() { Ok(String::new()) } else { cx.text(row, &cx.resolve(field)) };
-        let (folder, name) = (text(&self.folder_field)?, text(&self.name_field)?);
+        let folder = text(&self.folder_field)?;
+        let name = text(&self.name_field)?;
         server.require_folder(&folder, self.makes_folder)?;
         let put = |name: &str, file: &mut _| {
             server.put(&inside(&folder, name), file).or_explain(|| format!("cannot send [{name}]"))
@@ -75,7 +85,9 @@ impl SftpPut {
         let source = cx.locate(&text(&self.source_field)?)?;
         let destination =
             (self.aftersftpput == AfterPut::Move).then(|| cx.path(&text(&self.destination_field)?)).transpose()?;
-        destination.iter().try_for_each(|folder| folders::require_folder(folder, self.createdestinationfolder))?;
+        for folder in destination.iter() {
+            folders::require_folder(folder, self.createdestinationfolder)?;
+        }
         put(&if name.is_empty() { source.short_name() } else { name }, &mut source.plain_file()?)?;
         self.clear_away(&source, destination, cx)
     }
@@ -95,7 +107,9 @@ impl SftpPut {
             Some(folder) => folders::move_file(source.path(), &folder.join(source.short_name())),
             None if self.aftersftpput == AfterPut::Delete => source.delete_file(),
             None => {
-                self.adds_to_result.then(|| cx.add_result_file(source.path()));
+                if self.adds_to_result {
+                    cx.add_result_file(source.path());
+                }
                 Ok(())
             }
         }

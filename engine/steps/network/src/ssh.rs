@@ -12,7 +12,8 @@ use samovar_runtime::prelude::*;
 pub struct SshCommands {
     /// The server's name.
     servername: String,
-    /// Its port; 22 by default.
+    /// The server's port; 22 by default.
+    #[schemars(extend("group" = Group::Server))]
     port: String,
     /// The seconds to wait for the login; 0 for five minutes.
     #[serde(rename = "timeOut")]
@@ -21,48 +22,63 @@ pub struct SshCommands {
     #[serde(rename = "userName")]
     user: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// Log in with a private key.
     #[serde(rename = "usePrivateKey")]
     has_key: bool,
-    /// Its file.
+    /// The private key's file.
     #[serde(rename = "keyFileName")]
     key_file: String,
-    /// Its passphrase.
+    /// The private key's passphrase.
     #[serde(rename = "passPhrase")]
+    #[schemars(extend("control" = Control::Password))]
     passphrase: String,
     /// An HTTP proxy's name.
     #[serde(rename = "proxyHost")]
     proxy_host: String,
-    /// Its port.
+    /// The proxy's port.
     #[serde(rename = "proxyPort")]
     proxy_port: String,
-    /// Its user.
+    /// The proxy's user.
     #[serde(rename = "proxyUsername")]
     proxy_user: String,
-    /// That user's password.
+    /// The password of the proxy's user.
     #[serde(rename = "proxyPassword")]
+    #[schemars(extend("control" = Control::Password))]
     proxy_password: String,
     /// The commands, which run once.
     command: String,
     /// A field has them instead, for each row.
     #[serde(rename = "dynamicCommandField")]
     command_in_field: bool,
-    /// That field.
+    /// The field with the commands.
+    #[schemars(extend("control" = Control::Field))]
     commandfieldname: String,
     /// The new field for their output, followed by their error output.
     #[serde(rename = "stdOutFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     output_field: String,
     /// The new field for whether there was error output.
     #[serde(rename = "stdErrFieldName")]
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     errors_field: String,
 }
 
 impl Declared for SshCommands {
-    const ABOUT: About = About::new("SSH", "Run SSH commands", "运行SSH命令");
+    const ABOUT: About = About::new("SSH", Category::Utility);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Process]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.command_in_field {
+            flow.uses([&self.commandfieldname]);
+        } else {
+            flow.drops_all();
+        }
+        flow.creates([&self.output_field, &self.errors_field]);
     }
 }
 
@@ -85,7 +101,8 @@ impl TaskStep for SshCommands {
 
 impl SshCommands {
     fn login(&self, cx: &Context) -> Result<SshLogin> {
-        let (host, user) = (cx.resolve(&self.servername), cx.resolve(&self.user));
+        let host = cx.resolve(&self.servername);
+        let user = cx.resolve(&self.user);
         let mut login = SshLogin::new(&host, port(&self.port, 22, cx)?, &user, &password(&self.password, cx), cx)?;
         let proxy = [&self.proxy_host, &self.proxy_port, &self.proxy_user, &self.proxy_password];
         login.proxy = Proxy::of(ProxyKind::Http, proxy.map(String::as_str), cx)?;

@@ -8,15 +8,25 @@ use samovar_runtime::prelude::*;
 pub struct WebServiceAvailable {
     /// The field with the URL.
     #[serde(rename = "urlField")]
+    #[schemars(extend("control" = Control::Field))]
     url_field: String,
     #[serde(rename = ".")]
     probe: Probe,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
 }
 
 impl Declared for WebServiceAvailable {
-    const ABOUT: About = About::new("WebServiceAvailable", "Check if webservice is available", "检查Web服务是否可用");
+    const ABOUT: About = About::new("WebServiceAvailable", Category::Lookup);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.resultfieldname, [&self.url_field]);
+    }
 }
 
 impl TaskStep for WebServiceAvailable {

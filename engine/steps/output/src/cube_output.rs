@@ -7,20 +7,30 @@ use samovar_runtime::prelude::*;
 pub struct CubeOutput {
     /// The file.
     #[serde(rename = "file/name")]
+    #[schemars(extend("control" = Control::FileName))]
     name: String,
-    /// It is added to the result.
+    /// The file is added to the result.
     #[serde(rename = "file/add_to_result_filenames")]
     adds_to_result: bool,
-    /// It is made only when the first row arrives.
+    /// The file is made only when the first row arrives.
     #[serde(rename = "file/do_not_open_newfile_init")]
     waits_for_row: bool,
 }
 
 impl Declared for CubeOutput {
-    const ABOUT: About = About::new("CubeOutput", "Serialize to file", "Cube输出");
+    const ABOUT: About = About::new("CubeOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.name)]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes_all(&Dataset::file(&self.name));
     }
 }
 
@@ -36,13 +46,16 @@ impl ExternalStep for CubeOutput {
     }
 
     fn run(&self, sink: Option<Sink>, cx: &Context, io: &mut Io) -> Result<()> {
-        let (mut next, mut bytes) = (io.read()?, Vec::new());
+        let mut next = io.read()?;
+        let mut bytes = Vec::new();
         let Some(mut sink) = sink.map(Ok).or_else(|| next.as_ref().map(|_| self.create(cx))).transpose()? else {
             return Ok(());
         };
         cube::write_layout(io.input_layout(), &mut bytes);
         while let Some(batch) = next {
-            batch.rows().for_each(|row| cube::write_row(row, &mut bytes));
+            for row in batch.rows() {
+                cube::write_row(row, &mut bytes);
+            }
             sink.write(&std::mem::take(&mut bytes)).or_explain(|| self.writing(cx))?;
             cx.counters().output.add(batch.len());
             io.push(batch)?;

@@ -1,4 +1,4 @@
-//! The steps of the palette's Output category, one a file.
+//! The steps that write text and other plain files, one a file.
 
 mod cube_output;
 mod property_output;
@@ -6,7 +6,7 @@ mod s3_file_output;
 mod sql_file_output;
 mod text_file_output;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     external cube_output::CubeOutput,
     task property_output::PropertyOutput,
     external s3_file_output::S3FileOutput,

@@ -12,18 +12,22 @@ use samovar_runtime::{
 #[serde(default)]
 pub struct PropertyOutput {
     /// The field with the key.
+    #[schemars(extend("control" = Control::Field))]
     keyfield: String,
     /// The field with the value.
+    #[schemars(extend("control" = Control::Field))]
     valuefield: String,
     /// A comment for the top of the file.
+    #[schemars(extend("control" = Control::Lines))]
     comment: String,
     /// The file's name.
     file: NameOptions,
     /// Each row names its own file.
     #[serde(rename = "fileNameInField")]
     file_name_in_field: bool,
-    /// The field with that name.
+    /// The field with the file's name.
     #[serde(rename = "fileNameField")]
+    #[schemars(extend("control" = Control::Field, "needs" = "fileNameInField"))]
     file_name_field: String,
     /// The keys that the file has are kept, unless a row gives them.
     #[serde(rename = "file/append")]
@@ -34,19 +38,32 @@ pub struct PropertyOutput {
 }
 
 impl Declared for PropertyOutput {
-    const ABOUT: About = About::new("PropertyOutput", "Properties output", "配置文件输出");
+    const ABOUT: About = About::new("PropertyOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] = &["file/create_parent_folder"];
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![if self.file_name_in_field { Effect::Other } else { Effect::file(&self.file.name) }]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let file = self.file.dataset().unless(self.file_name_in_field);
+        flow.uses_if(self.file_name_in_field, &self.file_name_field);
+        flow.writes(&file);
+        flow.writes_column(&file, "key", &self.keyfield);
+        flow.writes_column(&file, "value", &self.valuefield);
     }
 }
 
 impl TaskStep for PropertyOutput {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
         Ok(Task::new(input, move |io| {
-            let (names, mut files) =
-                (Names::new(&self.file, cx)?, BTreeMap::<PathBuf, BTreeMap<String, String>>::new());
+            let names = Names::new(&self.file, cx)?;
+            let mut files = BTreeMap::<PathBuf, BTreeMap<String, String>>::new();
             each_name(&self.keyfield, "PROPSOUTPUTO001", cx, io, |key, row, io| {
                 let key = key.ok_or_else(|| Error::new("the key is null"))?;
                 let name = if self.file_name_in_field {
@@ -79,8 +96,8 @@ impl PropertyOutput {
         }
         values.extend(new);
         let now = Value::Date(Timestamp::now().as_millisecond());
-        let (comment, time) =
-            (cx.resolve(&self.comment), JavaText::new(&Field::new("", Type::Date), cx.conventions())?.text(&now));
+        let comment = cx.resolve(&self.comment);
+        let time = JavaText::new(&Field::new("", Type::Date), cx.conventions())?.text(&now);
         let mut text: String =
             comment.lines().chain(time.as_deref()).map(|line| format!("#{}\n", escaped(line, ""))).collect();
         for (key, value) in values {

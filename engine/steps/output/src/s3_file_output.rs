@@ -14,14 +14,19 @@ pub struct S3FileOutput {
 }
 
 impl Declared for S3FileOutput {
-    const ABOUT: About = About::new("S3FileOutputPlugin", "S3 file output", "S3文件输出");
+    const ABOUT: About = About::new("S3FileOutputPlugin", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File).controls(&[("file/name", Control::File)]);
+
+    fn effects(&self) -> Vec<Effect> {
+        self.text.effects()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        self.text.trace(flow);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.text.unsupported()
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 }
 

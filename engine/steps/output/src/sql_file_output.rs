@@ -8,20 +8,25 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct SqlFileOutput {
     /// The connection.
+    #[schemars(extend("control" = Control::Connection))]
     connection: String,
     /// The table's schema.
+    #[schemars(extend("control" = Control::Schema))]
     schema: String,
     /// The table that the statements name.
+    #[schemars(extend("control" = Control::Table))]
     table: String,
     /// A statement that creates the table comes first.
     create: bool,
-    /// So does one that empties it.
+    /// A statement that empties the table comes first.
     truncate: bool,
     /// Each statement has a line of its own.
     startnewline: bool,
     /// The format of dates; by default each field's.
+    #[schemars(extend("control" = Control::Mask))]
     dateformat: String,
     /// The character set, such as `UTF-8`.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// The files are added to the result.
     addtoresult: bool,
@@ -36,17 +41,26 @@ pub struct SqlFileOutput {
 }
 
 impl Declared for SqlFileOutput {
-    const ABOUT: About = About::new("SQLFileOutput", "SQL file output", "SQL文件输出");
+    const ABOUT: About = About::new("SQLFileOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::Database);
     const NO_EFFECT: &[&str] = &["file/create_parent_folder"];
 
     const OPENS_CONNECTIONS: bool = false;
 
-    fn connections(&self) -> Vec<&str> {
-        vec![&self.connection]
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.file.name)]
     }
 
-    fn writes(&self) -> bool {
-        true
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes_all(&self.file.dataset());
+    }
+
+    fn connections(&self) -> Vec<&str> {
+        vec![&self.connection]
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -67,7 +81,8 @@ struct Statements {
 
 impl TaskStep for SqlFileOutput {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (names, statements) = (Names::new(&self.file, cx)?, self.statements(input, cx)?);
+        let names = Names::new(&self.file, cx)?;
+        let statements = self.statements(input, cx)?;
         let opening = Opening {
             encoding: self.encoding.clone(),
             append: self.append,
@@ -75,7 +90,9 @@ impl TaskStep for SqlFileOutput {
             zip_entry: None,
         };
         Ok(Task::new(input, move |io| {
-            let (mut next, mut count, mut parts) = (io.read()?, 0u64, 1..);
+            let mut next = io.read()?;
+            let mut count = 0u64;
+            let mut parts = 1..;
             if next.is_none() && self.waits_for_row {
                 return Ok(());
             }
@@ -104,8 +121,8 @@ impl TaskStep for SqlFileOutput {
 
 impl SqlFileOutput {
     fn statements(&self, input: &Layout, cx: &Context) -> Result<Statements> {
-        let (sql, dialect) =
-            (Sql::of(cx, &self.connection)?, cx.connection(&self.connection)?.text_at("type").to_uppercase());
+        let sql = Sql::of(cx, &self.connection)?;
+        let dialect = cx.connection(&self.connection)?.text_at("type").to_uppercase();
         let table = sql.qualified(&cx.resolve(&self.schema), &cx.resolve(&self.table));
         let converts_dates = dialect == "ORACLE" && self.dateformat.is_empty();
         let date_mask = if converts_dates { "yyyy/MM/dd HH:mm:ss" } else { &self.dateformat };

@@ -22,7 +22,7 @@ const NANOS_PER_MICRO: i128 = 1000;
 #[serde(default)]
 pub struct ColumnOptions {
     /// The field.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
     /// The column's name in the file; by default the field's.
     #[schemars(extend("inject" = "FIELD_PATH"))]
@@ -32,20 +32,20 @@ pub struct ColumnOptions {
     #[schemars(extend("inject" = "FIELD_PARQUET_TYPE"))]
     storage: Option<Storage>,
     /// The digits of a decimal; 20 by default.
-    #[schemars(extend("inject" = "FIELD_DECIMAL_PRECISION"))]
+    #[schemars(extend("inject" = "FIELD_DECIMAL_PRECISION", "start" = "-1"))]
     precision: u16,
     /// The digits after a decimal's point, to which values are rounded.
     #[schemars(extend("inject" = "FIELD_DECIMAL_SCALE"))]
     scale: Option<u16>,
-    /// It may hold nulls; on when the tag is missing.
+    /// The column may hold nulls; on when the tag is missing.
     #[schemars(extend("inject" = "FIELD_NULLABLE"))]
-    nullable: Option<bool>,
-    /// Otherwise the value for null.
+    nullable: OnByDefault,
+    /// The value for null, in a column that may hold none.
     #[schemars(extend("inject" = "FIELD_IF_NULL"))]
     default: String,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 enum Storage {
     #[serde(rename = "1", alias = "ByteArray")]
     Bytes,
@@ -76,6 +76,10 @@ enum Storage {
 impl ColumnOptions {
     pub fn of(name: &str) -> Self {
         Self { name: name.into(), ..Default::default() }
+    }
+
+    pub fn column_and_field(&self) -> (&str, &str) {
+        (self.path.as_deref().unwrap_or(&self.name), &self.name)
     }
 }
 
@@ -133,7 +137,7 @@ impl Written {
         // A Timestamp stays one until it is written, so that lost digits are seen.
         let is_timestamp = matches!((storage, input[index].kind), (Storage::Millis, Type::Timestamp));
         let stored = Field::new(&options.name, if is_timestamp { Type::Timestamp } else { storage.types().0 });
-        let for_null = (options.nullable == Some(false))
+        let for_null = (!options.nullable.is_on())
             .then(|| typed_value(&cx.resolve(&options.default), &stored, "", cx.conventions()));
         let digits = match (options.storage, options.precision) {
             (None, 0) => {
@@ -143,10 +147,8 @@ impl Written {
             }
             (_, precision) => (if precision == 0 { 20 } else { precision.into() }, options.scale.unwrap_or(0).into()),
         };
-        let (name, converter) = (
-            options.path.clone().unwrap_or(options.name.clone()),
-            Converter::new(&input[index], &stored, cx.conventions())?,
-        );
+        let name = options.path.clone().unwrap_or(options.name.clone());
+        let converter = Converter::new(&input[index], &stored, cx.conventions())?;
         Ok(Self {
             name,
             index,
@@ -268,6 +270,7 @@ fn whole(value: &Value) -> Option<i64> {
 
 fn old_timestamp(value: &Value) -> Option<Int96> {
     let nanos = nanos(value)?;
-    let (day, time) = (nanos.div_euclid(DAY_NANOS) + JULIAN_1970, nanos.rem_euclid(DAY_NANOS));
+    let day = nanos.div_euclid(DAY_NANOS) + JULIAN_1970;
+    let time = nanos.rem_euclid(DAY_NANOS);
     Some(vec![time as u32, (time >> 32) as u32, day.try_into().ok()?].into())
 }

@@ -8,7 +8,7 @@ use parquet::{
     schema::types::Type as Schema,
 };
 use samovar_files::{FileList, Location, Search, StoredConverter};
-use samovar_runtime::{prelude::*, values::Zone};
+use samovar_runtime::{SplitUnit, name_or, prelude::*, values::Zone};
 
 use crate::decoding::Decoder;
 
@@ -40,19 +40,41 @@ struct ReadColumn {
     #[schemars(extend("inject" = "FIELD_PATH"))]
     path: String,
     /// The field's name.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
     /// The field's type.
     #[serde(rename = "type")]
     #[schemars(extend("inject" = "FIELD_TYPE"))]
     kind: Type,
     /// The format of a conversion to or from text.
+    #[schemars(extend("control" = Control::Mask))]
     format: String,
 }
 
 impl Declared for ParquetInput {
-    const ABOUT: About = About::new("ParquetInput", "Parquet input", "Parquet输入");
+    const ABOUT: About = About::new("ParquetInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::File);
     const NO_EFFECT: &[&str] = &["file/environment", "fields/field/parquet_type"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        if input.is_absent { Distribution::Split(SplitUnit::RowGroup) } else { Distribution::Whole }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let files = if self.filename.is_empty() { self.files.dataset() } else { Dataset::file(&self.filename) };
+        flow.drops_all();
+        if self.fields.is_empty() {
+            return flow.reads_all(&files);
+        }
+        flow.reads(&files);
+        for field in &self.fields {
+            flow.reads_column(&files, name_or(&field.path, &field.name), name_or(&field.name, &field.path));
+        }
+    }
 }
 
 impl ExternalStep for ParquetInput {
@@ -62,7 +84,8 @@ impl ExternalStep for ParquetInput {
         let mut places = self.files.find(cx)?.complete()?;
         places.extend((!self.filename.is_empty()).then(|| cx.locate_input(&cx.resolve(&self.filename))).transpose()?);
         // Hadoop leaves marks and checksums beside the parts.
-        let (parts, mut files) = (Search::new("[^._].*", "")?, Vec::new());
+        let parts = Search::new("[^._].*", "")?;
+        let mut files = Vec::new();
         for place in places {
             files.extend(if place.facts().is_some_and(|facts| facts.is_folder) {
                 parts.find(&place, cx)?
@@ -83,7 +106,8 @@ impl ExternalStep for ParquetInput {
 
     fn run(&self, files: Vec<Location>, cx: &Context, io: &mut Io) -> Result<()> {
         // Tasks that share the input take whole files, or the row groups of the only one.
-        let (is_only, own) = (files.len() == 1, if files.len() == 1 { &files } else { cx.own_part(&files) });
+        let is_only = files.len() == 1;
+        let own = if files.len() == 1 { &files } else { cx.own_part(&files) };
         own.iter().try_for_each(|file| self.read(file, is_only, cx, io).or_explain(|| file.reading()))
     }
 }

@@ -21,9 +21,9 @@ const MAX_GROUP_BYTES: usize = 64 << 20;
 #[serde(default, rename_all = "camelCase")]
 pub struct ParquetOutput {
     /// The file's name.
-    #[schemars(extend("inject" = "FILENAME"))]
+    #[schemars(extend("inject" = "FILENAME", "control" = Control::FileName))]
     filename: String,
-    /// Its extension, without a dot.
+    /// The file's extension, without a dot.
     #[schemars(extend("inject" = "EXTENSION"))]
     extension: String,
     /// `_yyyyMMdd` is added to the name.
@@ -55,7 +55,7 @@ pub struct ParquetOutput {
     fields: Vec<ColumnOptions>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Compression {
     #[default]
@@ -65,7 +65,7 @@ enum Compression {
     Zstd,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Version {
     #[default]
     #[serde(rename = "PARQUET_1", alias = "Parquet 1.0")]
@@ -75,11 +75,23 @@ enum Version {
 }
 
 impl Declared for ParquetOutput {
-    const ABOUT: About = About::new("ParquetOutput", "Parquet output", "Parquet输出");
+    const ABOUT: About = About::new("ParquetOutput", Category::Output);
+    const FORM: Form = Form::new().icon(Icon::File).fills(&[Fill::new("fields/field", &["name"])]);
     const NO_EFFECT: &[&str] = &["dictPageSize", "dataPageSize"];
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.filename)]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.writes_or_all(
+            &Dataset::file_with_extension(&self.filename, &self.extension),
+            self.fields.iter().map(ColumnOptions::column_and_field),
+        );
     }
 }
 
@@ -111,7 +123,8 @@ impl ParquetOutput {
         let parts = [(self.date_in_filename, "_yyyyMMdd"), (self.time_in_filename, "_HHmmss")]
             .map(|(is_on, mask)| if is_on { mask } else { "" });
         let mask = if self.date_time_format.is_empty() { parts.concat() } else { cx.resolve(&self.date_time_format) };
-        let (mut name, extension) = (cx.resolve(&self.filename), cx.resolve(&self.extension));
+        let mut name = cx.resolve(&self.filename);
+        let extension = cx.resolve(&self.extension);
         if !mask.is_empty() {
             name += &cx.time_text(&mask, Timestamp::now())?;
         }
@@ -142,7 +155,8 @@ impl ParquetOutput {
             .resolve(&self.row_group_size)
             .parse()
             .map_or(MAX_GROUP_BYTES, |size: u16| MAX_GROUP_BYTES.min(usize::from(size.max(1)) << 20));
-        let (mut group, mut bytes) = (Vec::new(), 0);
+        let mut group = Vec::new();
+        let mut bytes = 0;
         while let Some(batch) = io.read()? {
             bytes += batch.bytes();
             group.push(batch.clone());
@@ -167,7 +181,9 @@ fn write_group(
     let mut group = writer.next_row_group().map_err(Error::new)?;
     for column in columns {
         let Some(mut out) = group.next_column().map_err(Error::new)? else { break };
-        batches.iter().try_for_each(|batch| column.write(batch, &mut out, cx))?;
+        for batch in batches.iter() {
+            column.write(batch, &mut out, cx)?;
+        }
         out.close().map_err(Error::new)?;
     }
     group.close().map(drop).map_err(Error::new)

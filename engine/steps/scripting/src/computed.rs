@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 use samovar_scripting::Env;
 
 /// One computed field.
@@ -10,23 +10,23 @@ use samovar_scripting::Env;
 #[serde(default)]
 pub struct Computed {
     /// The new field's name.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     field_name: String,
     /// What gives its value.
     #[serde(rename = "formula_string")]
     #[schemars(extend("inject" = "FIELD_FORMULA"))]
     pub source: String,
-    /// Its type.
+    /// The field's type.
     #[schemars(extend("inject" = "VALUE_TYPE"))]
     value_type: Type,
     /// The number of characters or digits.
-    #[schemars(extend("inject" = "VALUE_LENGTH"))]
+    #[schemars(extend("inject" = "VALUE_LENGTH", "start" = "-1"))]
     value_length: Option<i32>,
     /// The number of decimals.
-    #[schemars(extend("inject" = "VALUE_PRECISION"))]
+    #[schemars(extend("inject" = "VALUE_PRECISION", "start" = "-1"))]
     value_precision: Option<i32>,
     /// A field that gets the value, in place of a new one.
-    #[schemars(extend("inject" = "REPLACE_FIELD"))]
+    #[schemars(extend("inject" = "REPLACE_FIELD", "control" = Control::Field))]
     replace_field: String,
 }
 
@@ -47,7 +47,8 @@ struct Stage<T> {
 impl Computed {
     /// Changes `layout`, and gives the field's position.
     fn place_in(&self, layout: &mut Layout) -> Result<usize> {
-        let (length, precision) = (self.value_length.unwrap_or(-1), self.value_precision.unwrap_or(-1));
+        let length = self.value_length.unwrap_or(-1);
+        let precision = self.value_precision.unwrap_or(-1);
         if self.replace_field.is_empty() {
             return Ok(layout
                 .push(Field::new(&self.field_name, self.value_type.or(Type::String)).with_size(length, precision)));
@@ -55,6 +56,14 @@ impl Computed {
         let index = layout.index(&self.replace_field)?;
         layout.edit()[index] = layout[index].clone().with_size(length, precision);
         Ok(index)
+    }
+
+    pub fn trace(&self, from: Vec<Origin>, flow: &mut Dataflow) {
+        if self.replace_field.is_empty() {
+            flow.adds_from(&self.field_name, from);
+        } else {
+            flow.replaces_from(&self.replace_field, from);
+        }
     }
 }
 
@@ -64,13 +73,17 @@ pub fn plan<T: Send + Sync + 'static>(
     cx: &Context,
     input: &Layout,
 ) -> Result<Map> {
-    let (mut layout, mut stages, scope) = (input.clone(), Vec::new(), Arc::new(cx.fork()));
+    let mut layout = input.clone();
+    let mut stages = Vec::new();
+    let scope = Arc::new(cx.fork());
     for field in fields {
         let compiled = (language.compile)(&field.source, &layout).or_explain(|| format!("[{}]", field.field_name))?;
         stages.push(Stage { compiled, index: field.place_in(&mut layout)?, layout: layout.clone() });
     }
     Ok(Map::emitting(&layout, move |input, emit| {
-        let (env, mut batch, mut rejections) = (Env::new(scope.clone()), input.clone(), Vec::new());
+        let env = Env::new(scope.clone());
+        let mut batch = input.clone();
+        let mut rejections = Vec::new();
         for Stage { compiled, index, layout } in &stages {
             let field = &layout[*index];
             let mut reject = |row: Row, error| {

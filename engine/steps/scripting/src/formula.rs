@@ -1,4 +1,4 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 use samovar_scripting::formula::Formula;
 
 use crate::computed::{self, Computed, Language};
@@ -12,7 +12,19 @@ pub struct FormulaStep {
 }
 
 impl Declared for FormulaStep {
-    const ABOUT: About = About::new("Formula", "Formula", "公式");
+    const ABOUT: About = About::new("Formula", Category::Scripting);
+    const FORM: Form = Form::new().icon(Icon::Calculator);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            let bracketed = field.source.split(['[', ']']).skip(1).step_by(2);
+            field.trace(bracketed.map(|name| Origin::Latest(name.to_owned())).collect(), flow);
+        }
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.fields.iter().flat_map(|field| Formula::unsupported(&field.source)).collect()

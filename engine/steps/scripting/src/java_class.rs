@@ -1,6 +1,6 @@
 use std::{cell::RefCell, collections::HashMap, sync::Arc};
 
-use samovar_runtime::{Outlet, prelude::*};
+use samovar_runtime::{Operation, Origin, Outlet, prelude::*};
 use samovar_scripting::{Env, Java, StepIo, Wiring, java::Processor};
 
 /// Runs the `processRow` method of a Java class until it returns false.
@@ -28,9 +28,9 @@ pub struct JavaClass {
 #[serde(default)]
 struct Definition {
     /// `TRANSFORM_CLASS` for the class that runs. Other classes are not supported.
-    class_type: String,
+    class_type: ClassType,
     /// The class's imports, fields and methods.
-    #[schemars(extend("inject" = "CLASS_SOURCE"))]
+    #[schemars(extend("inject" = "CLASS_SOURCE", "control" = Control::Script))]
     class_source: String,
 }
 
@@ -38,16 +38,16 @@ struct Definition {
 #[serde(default)]
 struct Added {
     /// The new field's name.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     field_name: String,
-    /// Its type.
+    /// The field's type.
     #[schemars(extend("inject" = "FIELD_TYPE"))]
     field_type: Type,
     /// The number of characters or digits.
-    #[schemars(extend("inject" = "FIELD_LENGTH"))]
+    #[schemars(extend("inject" = "FIELD_LENGTH", "start" = "-1"))]
     field_length: Option<i32>,
     /// The number of decimals.
-    #[schemars(extend("inject" = "FIELD_PRECISION"))]
+    #[schemars(extend("inject" = "FIELD_PRECISION", "start" = "-1"))]
     field_precision: Option<i32>,
 }
 
@@ -57,22 +57,34 @@ struct Tagged {
     /// The name by which the class asks for the step.
     step_tag: String,
     /// The step.
+    #[schemars(extend("control" = Control::Step))]
     step_name: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Parameter {
-    /// Its name for `getParameter`.
+    /// The parameter's name for `getParameter`.
     #[schemars(extend("inject" = "TAG"))]
     parameter_tag: String,
-    /// Its value. It may hold variables.
-    #[schemars(extend("inject" = "VALUE"))]
+    /// The parameter's value. It may hold variables.
+    #[schemars(extend("inject" = "VALUE", "control" = Control::Field))]
     parameter_value: String,
 }
 
+/// Whether a class is the one that runs.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum ClassType {
+    #[serde(rename = "TRANSFORM_CLASS")]
+    Transform,
+    #[default]
+    #[serde(rename = "NORMAL_CLASS", other)]
+    Normal,
+}
+
 impl Declared for JavaClass {
-    const ABOUT: About = About::new("UserDefinedJavaClass", "User defined Java class", "Java 代码");
+    const ABOUT: About = About::new("UserDefinedJavaClass", Category::Scripting);
+    const FORM: Form = Form::new().icon(Icon::Code);
     const NO_EFFECT: &[&str] = &[
         "definitions/definition/class_name",
         "info_steps/info_step/step_description",
@@ -80,6 +92,25 @@ impl Declared for JavaClass {
         "usage_parameters/usage_parameter/parameter_description",
     ];
     const HAS_OUTLETS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Script]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let code: Vec<Origin> = self.classes.iter().map(|class| Origin::Code(class.class_source.clone())).collect();
+        flow.push(Operation::Use(code.clone()));
+        for field in &self.fields {
+            flow.replaces_from(&field.field_name, code.clone());
+        }
+        if self.clear_result_fields {
+            flow.keeps(self.fields.iter().map(|field| &field.field_name));
+        }
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Processor::unsupported(self.source())
@@ -95,7 +126,8 @@ impl TaskStep for JavaClass {
         if let Some(index) = self.fields.iter().position(|field| field.field_name.trim().is_empty()) {
             return Err(Error::new(format_args!("field {} has no name; give it one, or remove it", index + 1)));
         }
-        let (processor, wiring) = (Processor::new(self.source())?, self.wiring(cx, input));
+        let processor = Processor::new(self.source())?;
+        let wiring = self.wiring(cx, input);
         Ok(Task::without_layout(move |io| {
             let hops =
                 Hops { cx, wiring, io: RefCell::new(io), readers: RefCell::default(), writers: RefCell::default() };
@@ -107,7 +139,10 @@ impl TaskStep for JavaClass {
 
 impl JavaClass {
     fn source(&self) -> &str {
-        self.classes.iter().find(|class| class.class_type == "TRANSFORM_CLASS").map_or("", |class| &class.class_source)
+        self.classes
+            .iter()
+            .find(|class| class.class_type == ClassType::Transform)
+            .map_or("", |class| &class.class_source)
     }
 
     fn wiring(&self, cx: &Context, input: &Layout) -> Wiring {
@@ -178,7 +213,8 @@ impl StepIo for Hops<'_, '_> {
         let (batch, next) = readers.entry(step.unwrap_or_default().to_owned()).or_default();
         if *next == batch.len() {
             let Some(fresh) = self.next_batch(step)? else { return Ok(None) };
-            (*batch, *next) = (fresh, 0);
+            *batch = fresh;
+            *next = 0;
         }
         *next += 1;
         Ok(Some(batch.row(*next - 1).values().map(Java::from).collect()))
@@ -189,7 +225,8 @@ impl StepIo for Hops<'_, '_> {
     }
 
     fn write(&self, target: Option<&str>, layout: &Layout, row: Vec<Value<'static>>) -> Result<()> {
-        let (mut writers, hop) = (self.writers.borrow_mut(), target.map(|step| self.cx.target(step)).transpose()?);
+        let mut writers = self.writers.borrow_mut();
+        let hop = target.map(|step| self.cx.target(step)).transpose()?;
         let fresh = || (self.io.borrow().output.outlet(hop), BatchBuilder::new(layout));
         let (outlet, builder) = writers.entry(target.unwrap_or_default().to_owned()).or_insert_with(fresh);
         if builder.layout() != layout || builder.is_full(self.cx.batch_rows()) {

@@ -1,4 +1,4 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 use samovar_scripting::{Env, java::Expression};
 
 use crate::computed::{self, Computed, Language};
@@ -12,7 +12,18 @@ pub struct JavaExpression {
 }
 
 impl Declared for JavaExpression {
-    const ABOUT: About = About::new("Janino", "User defined Java expression", "利用Janino计算Java表达式");
+    const ABOUT: About = About::new("Janino", Category::Scripting);
+    const FORM: Form = Form::new().icon(Icon::Code);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Script]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            field.trace(vec![Origin::Code(field.source.clone())], flow);
+        }
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.fields.iter().flat_map(|field| Expression::unsupported(&field.source)).collect()

@@ -7,11 +7,17 @@ use samovar_scripting::javascript;
 #[serde(default)]
 pub struct JavaScriptEntry {
     /// The script.
+    #[schemars(extend("control" = Control::Script))]
     script: String,
 }
 
 impl Declared for JavaScriptEntry {
-    const ABOUT: About = About::new("EVAL", "JavaScript", "使用 JavaScript 脚本验证");
+    const ABOUT: About = About::new("EVAL", Category::Scripting);
+    const FORM: Form = Form::new().icon(Icon::Code);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Script]
+    }
 
     fn unsupported(&self) -> Vec<String> {
         javascript::unsupported(&self.script)

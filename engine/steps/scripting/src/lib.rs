@@ -8,16 +8,11 @@ mod java_filter;
 mod javascript;
 mod javascript_entry;
 
-pub use javascript::{ScriptNature, script_nature};
-
-samovar_runtime::steps! {
+samovar_runtime::register! {
     map formula::FormulaStep,
     task java_class::JavaClass,
     map java_expression::JavaExpression,
     map java_filter::JavaFilter,
     task javascript::JavaScript,
-}
-
-samovar_runtime::entries! {
-    javascript_entry::JavaScriptEntry,
+    entry javascript_entry::JavaScriptEntry,
 }

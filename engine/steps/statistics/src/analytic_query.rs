@@ -7,7 +7,7 @@ use samovar_runtime::prelude::*;
 pub struct AnalyticQuery {
     /// The fields that make a group.
     #[serde(rename = "group/field/name")]
-    #[schemars(extend("inject" = "GROUP_FIELDS"))]
+    #[schemars(extend("inject" = "GROUP_FIELDS", "control" = Control::Field))]
     group: Vec<String>,
     /// The new fields.
     #[serde(rename = "fields/field")]
@@ -21,7 +21,7 @@ struct Neighbour {
     #[schemars(extend("inject" = "OUTPUT.AGGREGATE_FIELD"))]
     aggregate: String,
     /// The field whose value it takes.
-    #[schemars(extend("inject" = "OUTPUT.SUBJECT_FIELD"))]
+    #[schemars(extend("inject" = "OUTPUT.SUBJECT_FIELD", "control" = Control::Field))]
     subject: String,
     /// Whether the value comes from a later row or an earlier one.
     #[serde(rename = "type")]
@@ -32,7 +32,7 @@ struct Neighbour {
     valuefield: i32,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Direction {
     /// From a later row.
@@ -43,8 +43,24 @@ enum Direction {
 }
 
 impl Declared for AnalyticQuery {
-    const ABOUT: About = About::new("AnalyticQuery", "Analytic query", "分析查询");
+    const ABOUT: About = About::new("AnalyticQuery", Category::Statistics);
+    const FORM: Form = Form::new().icon(Icon::Sum).fills(&[Fill::new("group/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::of_sorted_groups(&self.group)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(&self.group);
+        for field in &self.fields {
+            flow.adds(&field.aggregate, [&field.subject]);
+        }
+    }
 }
 
 /// The rows that are not yet written, after those that they may look back at.
@@ -101,7 +117,8 @@ impl Window {
         let output = self.rows.slice(due.start, due.len()).extended(&self.layout, self.looks.iter().map(column));
         let forgotten = due.end.saturating_sub(self.reach(Direction::Lag));
         self.groups.drain(..forgotten);
-        (self.rows, self.written) = (self.rows.slice(forgotten, self.groups.len()), due.end - forgotten);
+        self.rows = self.rows.slice(forgotten, self.groups.len());
+        self.written = due.end - forgotten;
         output
     }
 }

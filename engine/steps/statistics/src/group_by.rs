@@ -15,22 +15,55 @@ pub struct GroupBy {
     all_rows: bool,
     /// With all rows: adds each row's number in its group.
     add_linenr: bool,
-    /// That field's name.
+    /// The new field for each row's number in its group.
+    #[schemars(extend("control" = Control::Field, "needs" = "add_linenr"))]
     linenr_fieldname: String,
     /// Gives one row even when none arrives.
     give_back_row: bool,
     /// The fields that make a group. With none, all rows are one group.
     #[serde(rename = "group/field/name")]
-    #[schemars(extend("inject" = "GROUPFIELD"))]
+    #[schemars(extend("inject" = "GROUPFIELD", "control" = Control::Field))]
     keys: Vec<String>,
     #[serde(rename = "fields/field")]
     aggregates: Vec<AggregateOptions>,
 }
 
 impl Declared for GroupBy {
-    const ABOUT: About = About::new("GroupBy", "Group by", "分组");
+    const ABOUT: About = About::new("GroupBy", Category::Statistics);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sum)
+        .pages(&[Page::new(
+            "groups",
+            &["group/field", "fields/field/aggregate", "fields/field/type", "fields/field/subject"],
+        )])
+        .start(&[
+            ("directory", "%%java.io.tmpdir%%"),
+            ("prefix", "grp"),
+            ("ignore_aggregate", "N"),
+            ("field_ignore", ""),
+        ])
+        .fills(&[Fill::new("group/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
     const NO_EFFECT: &[&str] = &["directory", "prefix", "ignore_aggregate", "field_ignore"];
+    const IN_BATCHES: InBatches = InBatches::EndsWithBatch;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::of_sorted_groups(&self.keys)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.all_rows {
+            flow.uses(&self.keys);
+        } else {
+            flow.keeps(&self.keys);
+        }
+        grouping::trace(&self.aggregates, flow);
+        flow.creates_if(self.all_rows && self.add_linenr, &self.linenr_fieldname);
+    }
 
     fn reads_only(&self) -> Option<Vec<&str>> {
         (!self.all_rows).then(|| grouping::named(&self.keys, &self.aggregates).collect())
@@ -90,14 +123,17 @@ impl GroupBy {
     }
 
     fn passing_rows<'a>(&self, mut groups: Groups<'a>, input: &Layout) -> Result<Task<'a>> {
-        let (cx, results) = (groups.cx, groups.aggregates.layout());
+        let cx = groups.cx;
+        let results = groups.aggregates.layout();
         let numbers_lines = self.add_linenr && !self.linenr_fieldname.is_empty();
         let line_field = numbers_lines.then(|| Field::new(&self.linenr_fieldname, Type::Integer).with_size(10, 0));
         let layout = input.with(results.iter().cloned().chain(line_field));
         let running =
             self.aggregates.iter().zip(results.iter()).map(|(options, field)| Running::new(options, input, field, cx));
-        let (running, held) = (running.collect::<Result<_>>()?, BatchQueue::new(cx.memory()));
-        let (mut rows, input) = (Rows { running, numbers_lines, held, line: 0 }, input.clone());
+        let running = running.collect::<Result<_>>()?;
+        let held = BatchQueue::new(cx.memory());
+        let mut rows = Rows { running, numbers_lines, held, line: 0 };
+        let input = input.clone();
         Ok(Task::new(&layout, move |io| {
             while let Some(batch) = grouping::read(io, &input)? {
                 let (results, ends) = groups.add(&batch)?;
@@ -139,7 +175,8 @@ impl Rows {
     }
 
     fn send(&mut self, batch: &Batch, results: &Batch, ends: &[u32], io: &mut Io) -> Result<()> {
-        let (mut groups, mut lines) = (Vec::new(), Vec::new());
+        let mut groups = Vec::new();
+        let mut lines = Vec::new();
         for (&end, group) in ends.iter().zip(0..) {
             let first = if group == 0 { self.line + 1 } else { 1 };
             lines.extend((first..).take(end as usize - groups.len()));

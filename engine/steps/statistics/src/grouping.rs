@@ -24,3 +24,10 @@ pub fn read(io: &mut Io, fields: &Layout) -> Result<Option<Batch>> {
     }
     Ok(batch)
 }
+
+/// Each aggregate is a new field, made from its subject.
+pub fn trace(aggregates: &[AggregateOptions], flow: &mut Dataflow) {
+    for aggregate in aggregates {
+        flow.adds(&aggregate.name, named(&[], std::slice::from_ref(aggregate)));
+    }
+}

@@ -1,4 +1,4 @@
-//! The steps of the palette's Statistics category, one a file.
+//! The steps that group, sample or measure rows, one a file.
 
 mod analytic_query;
 mod group_by;
@@ -9,7 +9,7 @@ mod sample_rows;
 mod steps_metrics;
 mod univariate_stats;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task analytic_query::AnalyticQuery,
     task group_by::GroupBy,
     task memory_group_by::MemoryGroupBy,

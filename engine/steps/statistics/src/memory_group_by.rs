@@ -16,15 +16,36 @@ pub struct MemoryGroupBy {
     give_back_row: bool,
     /// The fields that make a group. With none, all rows are one group.
     #[serde(rename = "group/field/name")]
-    #[schemars(extend("inject" = "GROUPFIELD"))]
+    #[schemars(extend("inject" = "GROUPFIELD", "control" = Control::Field))]
     keys: Vec<String>,
     #[serde(rename = "fields/field")]
     aggregates: Vec<AggregateOptions>,
 }
 
 impl Declared for MemoryGroupBy {
-    const ABOUT: About = About::new("MemoryGroupBy", "Memory group by", "在内存中分组");
+    const ABOUT: About = About::new("MemoryGroupBy", Category::Statistics);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sum)
+        .pages(&[Page::new(
+            "groups",
+            &["group/field", "fields/field/aggregate", "fields/field/type", "fields/field/subject", "give_back_row"],
+        )])
+        .fills(&[Fill::new("group/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
+    const IN_BATCHES: InBatches = InBatches::EndsWithBatch;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        if self.keys.is_empty() { Distribution::Whole } else { Distribution::ByKey(self.keys.clone()) }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.keeps(&self.keys);
+        grouping::trace(&self.aggregates, flow);
+    }
 
     fn reads_only(&self) -> Option<Vec<&str>> {
         Some(grouping::named(&self.keys, &self.aggregates).collect())
@@ -66,9 +87,10 @@ struct Groups<'a> {
 impl<'a> Groups<'a> {
     /// Gives the keys of the groups that fitted the budget, and the numbered rows of all later groups.
     fn read(&mut self, input: &Layout, io: &mut Io) -> Result<(BatchQueue, Sorter<'a>)> {
-        let (mut table, mut reservation) = (KeyTable::default(), self.cx.memory().reservation());
-        let (mut first_rows, mut overflow) =
-            (BatchQueue::new(self.cx.memory()), Sorter::new(self.cx, self.encoder.clone()));
+        let mut table = KeyTable::default();
+        let mut reservation = self.cx.memory().reservation();
+        let mut first_rows = BatchQueue::new(self.cx.memory());
+        let mut overflow = Sorter::new(self.cx, self.encoder.clone());
         while reservation.resize(table.bytes() + self.aggregates.bytes())
             && let Some(batch) = grouping::read(io, input)?
         {
@@ -101,7 +123,8 @@ impl<'a> Groups<'a> {
             columns.splice(self.keys.len()..self.keys.len(), totals.columns().to_vec());
             Batch::new(numbered.layout().clone(), columns, totals.len())
         };
-        let (mut runs, mut open) = (RunFinder::new(self.encoder.clone()), Batch::nulls(heads.layout(), 0));
+        let mut runs = RunFinder::new(self.encoder.clone());
+        let mut open = Batch::nulls(heads.layout(), 0);
         while let Some(batch) = sorted.read()? {
             let starts = runs.starts(&batch)?;
             let totals = self.aggregates.add_runs(&batch, &starts, !open.is_empty())?;

@@ -6,14 +6,24 @@ use samovar_runtime::prelude::*;
 pub struct ReservoirSampling {
     /// How many rows; 0 passes all, and a negative number none.
     #[serde(rename = "reservoir_sampling/sample_size")]
+    #[schemars(extend("start" = "100"))]
     size: String,
     /// The seed of the random numbers.
     #[serde(rename = "reservoir_sampling/seed")]
+    #[schemars(extend("start" = "1"))]
     seed: String,
 }
 
 impl Declared for ReservoirSampling {
-    const ABOUT: About = About::new("ReservoirSampling", "Reservoir sampling", "数据采样");
+    const ABOUT: About = About::new("ReservoirSampling", Category::Statistics);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
 }
 
 impl TaskStep for ReservoirSampling {
@@ -25,7 +35,8 @@ impl TaskStep for ReservoirSampling {
         let mut random = JavaRandom::new(cx.resolve_number("the seed", &self.seed)?.unwrap_or(1));
         (0..100).for_each(|_| _ = random.fraction());
         Ok(Task::new(input, move |io| {
-            let (mut sample, mut seen) = (Vec::new(), 0.0);
+            let mut sample = Vec::new();
+            let mut seen = 0.0;
             let mut pinned = cx.memory().pinned("the sample");
             while let Some(batch) = io.read()? {
                 let row_bytes = batch.bytes() / batch.len().max(1) + (batch.layout().len() + 1) * size_of::<Value>();

@@ -9,16 +9,30 @@ pub struct SampleRows {
     /// The numbers, from 1, such as `1,5..9`.
     linesrange: String,
     /// A new field for the number.
+    #[schemars(extend("control" = Control::Field))]
     linenumfield: String,
 }
 
 impl Declared for SampleRows {
-    const ABOUT: About = About::new("SampleRows", "Sample rows", "样本行");
+    const ABOUT: About = About::new("SampleRows", Category::Statistics);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates([&self.linenumfield]);
+    }
 }
 
 impl TaskStep for SampleRows {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (ranges, name) = (self.ranges(cx)?, cx.resolve(&self.linenumfield));
+        let ranges = self.ranges(cx)?;
+        let name = cx.resolve(&self.linenumfield);
         let layout = input.with((!name.is_empty()).then(|| Field::new(&name, Type::Integer).with_size(10, 0)));
         Ok(Task::new(&layout.clone(), move |io| {
             let mut first = 1;

@@ -7,22 +7,31 @@ pub struct StepsMetrics {
     #[serde(rename = "steps/step")]
     steps: Vec<Watched>,
     /// The field for the step's name.
+    #[schemars(extend("control" = Control::Field))]
     stepnamefield: String,
     /// The field for its type.
+    #[schemars(extend("control" = Control::Field))]
     stepidfield: String,
     /// The field for the rows that it took from a file or database.
+    #[schemars(extend("control" = Control::Field))]
     steplinesinputfield: String,
     /// The field for the rows that it put in a file or database.
+    #[schemars(extend("control" = Control::Field))]
     steplinesoutputfield: String,
     /// The field for the rows that it read from other steps.
+    #[schemars(extend("control" = Control::Field))]
     steplinesreadfield: String,
     /// The field for the rows that it updated.
+    #[schemars(extend("control" = Control::Field))]
     steplinesupdatedfield: String,
     /// The field for the rows that it wrote to other steps.
+    #[schemars(extend("control" = Control::Field))]
     steplineswrittentfield: String,
     /// The field for the rows that it rejected.
+    #[schemars(extend("control" = Control::Field))]
     steplineserrorsfield: String,
     /// The field for the time that it ran, in milliseconds.
+    #[schemars(extend("control" = Control::Field))]
     stepsecondsfield: String,
 }
 
@@ -30,6 +39,7 @@ pub struct StepsMetrics {
 #[serde(default)]
 struct Watched {
     /// The step's name.
+    #[schemars(extend("control" = Control::Step))]
     name: String,
     /// Which of its copies, from 0.
     #[serde(rename = "copyNr")]
@@ -40,8 +50,31 @@ struct Watched {
 }
 
 impl Declared for StepsMetrics {
-    const ABOUT: About = About::new("StepsMetrics", "Output steps metrics", "转换步骤信息统计");
+    const ABOUT: About = About::new("StepsMetrics", Category::Statistics);
     const WAITS_FOR_STEPS: bool = true;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WatchesSteps
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.creates([
+            &self.stepnamefield,
+            &self.stepidfield,
+            &self.steplinesinputfield,
+            &self.steplinesoutputfield,
+            &self.steplinesreadfield,
+            &self.steplinesupdatedfield,
+            &self.steplineswrittentfield,
+            &self.steplineserrorsfield,
+            &self.stepsecondsfield,
+        ]);
+    }
 }
 
 impl TaskStep for StepsMetrics {
@@ -97,7 +130,8 @@ impl StepsMetrics {
 fn metrics(step: StepProgress, cx: &Context) -> Vec<Value<'static>> {
     let graph = cx.execution().document().transformation();
     let kind = graph.find(&step.name).map(|index| graph.steps[index].kind.to_owned());
-    let (counts, millis) = (step.counts, step.ended_ms.map(|ended| ended - step.started_ms));
+    let counts = step.counts;
+    let millis = step.ended_ms.map(|ended| ended - step.started_ms);
     let counts = [counts.input, counts.output, counts.read, counts.updated, counts.written, counts.rejected];
     [step.name.into(), kind.into()]
         .into_iter()

@@ -11,12 +11,33 @@ pub struct AddConstants {
 }
 
 impl Declared for AddConstants {
-    const ABOUT: About = About::new("Constant", "Add constants", "增加常量");
+    const ABOUT: About = About::new("Constant", Category::Transform);
+    const FORM: Form = Form::new().pages(&[Page::new(
+        "constants",
+        &[
+            "fields/field/name",
+            "fields/field/type",
+            "fields/field/nullif",
+            "fields/field/format",
+            "fields/field/set_empty_string",
+            "fields/field/length",
+            "fields/field/precision",
+        ],
+    )]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates(self.fields.iter().map(|field| &field.options.name));
+    }
 }
 
 impl MapStep for AddConstants {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
-        let (mut layout, mut values) = (input.clone(), Vec::new());
+        let mut layout = input.clone();
+        let mut values = Vec::new();
         // A Date without a format is read by that of the Date before it.
         let mut date_format = "";
         for constant in self.fields.iter().filter(|constant| !constant.options.name.is_empty()) {

@@ -1,6 +1,6 @@
 use md5::Digest;
 use samovar_operators::text::JavaText;
-use samovar_runtime::{prelude::*, values::Charset};
+use samovar_runtime::{Origin, prelude::*, values::Charset};
 
 /// Adds a checksum of some fields, whose values are joined without their formats.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -12,17 +12,17 @@ pub struct CheckSum {
     algorithm: Algorithm,
     /// The new field.
     #[serde(rename = "resultfieldName")]
-    #[schemars(extend("inject" = "RESULT_FIELD_NAME"))]
+    #[schemars(extend("inject" = "RESULT_FIELD_NAME", "control" = Control::Field))]
     result_field: String,
     /// How a digest is written.
     #[schemars(extend("inject" = "RESULT_TYPE"))]
     result_type: Notation,
     /// Hexadecimal as before Kettle 4.2, which loses the bytes that are not text. On when the tag is missing.
     #[schemars(extend("inject" = "COMPATIBILITY_MODE"))]
-    compatibility_mode: Option<bool>,
+    compatibility_mode: OnByDefault,
     /// Null counts as the word `null`, and not as nothing. On when the tag is missing.
     #[schemars(extend("inject" = "OLD_CHECKSUM_BEHAVIOR"))]
-    old_checksum_behaviour: Option<bool>,
+    old_checksum_behaviour: OnByDefault,
     /// What stands between the values.
     #[schemars(extend("inject" = "FIELD_SEPARATOR_STRING"))]
     field_separator_string: String,
@@ -30,11 +30,11 @@ pub struct CheckSum {
     evaluation_method: String,
     /// The fields; all when there are none.
     #[serde(rename = "fields/field/name")]
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     fields: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Algorithm {
     #[default]
@@ -47,7 +47,7 @@ enum Algorithm {
     Sha256,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Notation {
     /// The bytes in decimal, with `-` between them.
@@ -58,7 +58,16 @@ enum Notation {
 }
 
 impl Declared for CheckSum {
-    const ABOUT: About = About::new("CheckSum", "Add a checksum", "增加校验列");
+    const ABOUT: About = About::new("CheckSum", Category::Transform);
+    const FORM: Form = Form::new().fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds_from(&self.result_field, Origin::inputs_or_all(&self.fields));
+    }
 
     fn unsupported(&self) -> Vec<String> {
         let method = &self.evaluation_method;
@@ -72,11 +81,13 @@ impl MapStep for CheckSum {
         let indexes = if self.fields.is_empty() { (0..input.len()).collect() } else { input.indexes(&self.fields)? };
         let part = |index: usize| Ok((index, JavaText::new(&input[index], cx.conventions())?));
         let parts = indexes.into_iter().map(part).collect::<Result<Vec<_>>>()?;
-        let null = if self.old_checksum_behaviour.unwrap_or(true) { "null" } else { "" };
+        let null = if self.old_checksum_behaviour.is_on() { "null" } else { "" };
         let charset = cx.charset("")?;
         let separator = cx.resolve(&self.field_separator_string);
-        let lossy = self.compatibility_mode.unwrap_or(true).then_some(charset);
-        let (algorithm, notation, kind) = (self.algorithm, self.result_type, self.kind());
+        let lossy = self.compatibility_mode.is_on().then_some(charset);
+        let algorithm = self.algorithm;
+        let notation = self.result_type;
+        let kind = self.kind();
         let layout = input.with([Field::new(cx.resolve(&self.result_field), kind)]);
         Ok(Map::new(&layout.clone(), move |batch| {
             let mut bytes = Vec::new();

@@ -8,17 +8,34 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct ClosureGenerator {
     /// The field with a node's parent.
+    #[schemars(extend("control" = Control::Field))]
     parent_id_field: String,
     /// The field with the node.
+    #[schemars(extend("control" = Control::Field))]
     child_id_field: String,
     /// A new field for the distance.
+    #[schemars(extend("control" = Control::Field))]
     distance_field: String,
     /// A parent of 0 marks a root, as null does.
     is_root_zero: bool,
 }
 
 impl Declared for ClosureGenerator {
-    const ABOUT: About = About::new("ClosureGenerator", "Closure generator", "闭包生成器");
+    const ABOUT: About = About::new("ClosureGenerator", Category::Transform);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let ids = [&self.parent_id_field, &self.child_id_field];
+        flow.keeps(ids);
+        flow.adds(&self.distance_field, ids);
+    }
 }
 
 /// Each node with its parent, in the order of their first rows.
@@ -30,7 +47,8 @@ struct Tree {
 
 impl TaskStep for ClosureGenerator {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (parent, child) = (input.index(&self.parent_id_field)?, input.index(&self.child_id_field)?);
+        let parent = input.index(&self.parent_id_field)?;
+        let child = input.index(&self.child_id_field)?;
         if input[parent].kind != input[child].kind {
             return Err(Error::new("the parent and the child field have different types; convert one of them first"));
         }
@@ -41,7 +59,9 @@ impl TaskStep for ClosureGenerator {
             let mut pinned = cx.memory().pinned("the tree");
             while let Some(batch) = io.read()? {
                 let known = tree.links.len();
-                batch.rows().for_each(|row| tree.link(row.get(child).into_owned(), row.get(parent).into_owned()));
+                for row in batch.rows() {
+                    tree.link(row.get(child).into_owned(), row.get(parent).into_owned());
+                }
                 let value_bytes = batch.column(child).bytes() / batch.len().max(1) + size_of::<Value>();
                 // A link has two values, and a key.
                 pinned.grow((tree.links.len() - known) * 3 * value_bytes)?;

@@ -1,5 +1,5 @@
 use samovar_operators::{LineFormat, LineOptions};
-use samovar_runtime::{prelude::*, values::Charset};
+use samovar_runtime::{Origin, prelude::*, values::Charset};
 
 /// Joins fields into one text, as Text file output makes a line of them.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -7,9 +7,9 @@ use samovar_runtime::{prelude::*, values::Charset};
 pub struct ConcatFields {
     /// The new field.
     #[serde(rename = "ConcatFields/targetFieldName")]
-    #[schemars(extend("inject" = "TARGET_FIELDNAME"))]
+    #[schemars(extend("inject" = "TARGET_FIELDNAME", "control" = Control::Field, "group" = Group::AddedFields))]
     target: String,
-    /// Its length, which cuts nothing.
+    /// The new field's length, which cuts nothing.
     #[serde(rename = "ConcatFields/targetFieldLength")]
     #[schemars(extend("inject" = "TARGET_LENGTH"))]
     length: i32,
@@ -29,7 +29,7 @@ pub struct ConcatFields {
     /// A first row has the fields' names.
     #[schemars(extend("inject" = "HEADER"))]
     header: bool,
-    /// So has a last one.
+    /// The last row has the fields' names.
     #[schemars(extend("inject" = "FOOTER"))]
     footer: bool,
     /// A row with this text follows all others.
@@ -37,16 +37,42 @@ pub struct ConcatFields {
     #[schemars(extend("inject" = "ADD_ENDING_LINE"))]
     ending: String,
     /// The character set that the text must fit.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// The footer is repeated after this many rows. Not supported.
     #[serde(rename = "file/splitevery")]
+    #[schemars(extend("group" = Group::FileName))]
     split: u64,
 }
 
 impl Declared for ConcatFields {
-    const ABOUT: About = About::new("ConcatFields", "Concat fields", "连接字段");
+    const ABOUT: About = About::new("ConcatFields", Category::Transform);
+    const FORM: Form = Form::new()
+        .icon(Icon::Text)
+        .start(&[("separator", ";"), ("enclosure", "\""), ("format", "UNIX"), ("compression", "None")])
+        .fills(&[Fill::new("fields/field", &["name"]).with_type("type")]);
     const NO_EFFECT: &[&str] = &["file", "format", "compression", "create_parent_folder"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        if self.header || self.footer || !self.ending.trim().is_empty() {
+            Distribution::Whole
+        } else {
+            Distribution::RowWise
+        }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        match self.line.field_names().next() {
+            _ if !self.removes => {}
+            Some(_) => flow.drops(self.line.field_names()),
+            None => flow.drops_all(),
+        }
+        flow.adds_from(&self.target, Origin::inputs_or_all(self.line.field_names()));
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter((self.footer && self.split > 0).then(|| "file/splitevery".into()))
@@ -62,7 +88,8 @@ impl TaskStep for ConcatFields {
         if self.header || self.footer {
             format.require_header()?;
         }
-        let (joined, names) = (format.indexes(), charset.decode(&format.header).into_owned());
+        let joined = format.indexes();
+        let names = charset.decode(&format.header).into_owned();
         let kept: Vec<_> = (0..input.len()).filter(|index| !self.removes || !joined.contains(index)).collect();
         let rest = input.select(&kept);
         let layout = rest.with([Field::new(&self.target, Type::String).with_size(self.length, 0)]);

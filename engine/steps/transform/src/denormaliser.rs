@@ -8,9 +8,11 @@ use samovar_runtime::{prelude::*, values::cast};
 #[serde(default)]
 pub struct Denormaliser {
     /// The field that says where a row's value goes.
+    #[schemars(extend("control" = Control::Field))]
     key_field: String,
     /// The fields that make a group. The other fields that stay come from its last row.
     #[serde(rename = "group/field/name")]
+    #[schemars(extend("control" = Control::Field))]
     group: Vec<String>,
     /// The new fields.
     #[serde(rename = "fields/field")]
@@ -21,38 +23,38 @@ pub struct Denormaliser {
 #[serde(default)]
 struct Target {
     /// The new field.
-    #[schemars(extend("inject" = "TARGET_NAME"))]
+    #[schemars(extend("inject" = "TARGET_NAME", "control" = Control::Field))]
     target_name: String,
     /// The field with the value.
-    #[schemars(extend("inject" = "NAME"))]
+    #[schemars(extend("inject" = "NAME", "control" = Control::Field))]
     field_name: String,
     /// The key of the rows that it takes.
-    #[schemars(extend("inject" = "KEY_VALUE"))]
+    #[schemars(extend("inject" = "KEY_VALUE", "control" = Control::Field))]
     key_value: String,
     /// The new field's type.
     #[schemars(extend("inject" = "TARGET_TYPE"))]
     target_type: Type,
     /// The format that reads a text as a date.
-    #[schemars(extend("inject" = "TARGET_FORMAT"))]
+    #[schemars(extend("inject" = "TARGET_FORMAT", "control" = Control::Mask))]
     target_format: String,
     /// The new field's length.
-    #[schemars(extend("inject" = "TARGET_LENGTH"))]
+    #[schemars(extend("inject" = "TARGET_LENGTH", "start" = "-1"))]
     target_length: Option<i32>,
     /// The new field's precision.
-    #[schemars(extend("inject" = "TARGET_PRECISION"))]
+    #[schemars(extend("inject" = "TARGET_PRECISION", "start" = "-1"))]
     target_precision: Option<i32>,
     /// The decimal symbol of a text that is read as a number.
     #[schemars(extend("inject" = "TARGET_DECIMAL"))]
     target_decimal_symbol: String,
-    /// Its grouping symbol.
+    /// The grouping symbol of a text that is read as a number.
     #[schemars(extend("inject" = "TARGET_GROUP"))]
     target_grouping_symbol: String,
-    /// What becomes of several rows with that key.
+    /// What becomes of several rows with the same key.
     #[schemars(extend("inject" = "TARGET_AGGREGATION"))]
     target_aggregation_type: Aggregation,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Aggregation {
     /// The last one wins.
@@ -69,9 +71,27 @@ enum Aggregation {
 }
 
 impl Declared for Denormaliser {
-    const ABOUT: About = About::new("Denormaliser", "Row denormaliser", "列转行");
+    const ABOUT: About = About::new("Denormaliser", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Shuffle).fills(&[Fill::new("group/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
     const NO_EFFECT: &[&str] = &["fields/field/target_currency_symbol", "fields/field/target_null_string"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::of_sorted_groups(&self.group)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(&self.group);
+        flow.drops([&self.key_field]);
+        flow.drops(self.targets.iter().map(|target| &target.field_name));
+        for target in &self.targets {
+            flow.adds(&target.target_name, [&target.field_name]);
+        }
+    }
 }
 
 impl TaskStep for Denormaliser {
@@ -118,7 +138,8 @@ impl Denormaliser {
 
 impl Target {
     fn field(&self) -> Field {
-        let (length, precision) = (self.target_length.unwrap_or(-1), self.target_precision.unwrap_or(-1));
+        let length = self.target_length.unwrap_or(-1);
+        let precision = self.target_precision.unwrap_or(-1);
         Field::new(&self.target_name, self.target_type.or(Type::String)).with_size(length, precision)
     }
 
@@ -150,8 +171,9 @@ struct Cell {
 
 impl Cell {
     fn new(target: &Target, input: &Layout, cx: &Context) -> Result<Self> {
-        let (source, field, aggregation) =
-            (input.index(&target.field_name)?, target.field(), target.target_aggregation_type);
+        let source = input.index(&target.field_name)?;
+        let field = target.field();
+        let aggregation = target.target_aggregation_type;
         let from = if aggregation == Aggregation::CountAll {
             Field::new("", Type::Integer)
         } else {
@@ -172,7 +194,8 @@ impl Cell {
     fn add(&mut self, row: Row, cx: &Context) -> Result<()> {
         let given =
             if self.aggregation == Aggregation::CountAll { (self.count + 1).into() } else { row.get(self.source) };
-        let (new, old) = (self.converter.value(&given)?.into_owned(), std::mem::take(&mut self.value));
+        let new = self.converter.value(&given)?.into_owned();
+        let old = std::mem::take(&mut self.value);
         self.count += i64::from(!new.is_null());
         let order = || self.comparator.compare_alike(&new, &old);
         self.value = match self.aggregation {
@@ -204,7 +227,8 @@ impl Cell {
     }
 
     fn take(&mut self) -> Value<'static> {
-        let (value, count) = (std::mem::take(&mut self.value), std::mem::take(&mut self.count));
+        let value = std::mem::take(&mut self.value);
+        let count = std::mem::take(&mut self.count);
         match (self.aggregation, value) {
             (_, Value::Null) => self.for_null.clone(),
             (Aggregation::Average, Value::Integer(sum)) => (sum / count).into(),

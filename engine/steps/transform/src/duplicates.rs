@@ -9,6 +9,7 @@ pub struct DuplicateOptions {
     /// Duplicates go to the error hop, if there is one.
     reject_duplicate_row: bool,
     /// The description in their error field.
+    #[schemars(extend("group" = Group::Faults))]
     error_description: String,
 }
 

@@ -8,7 +8,7 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct FieldSplitter {
     /// The String field to split.
-    #[schemars(extend("inject" = "FIELD_TO_SPLIT"))]
+    #[schemars(extend("inject" = "FIELD_TO_SPLIT", "control" = Control::Field))]
     splitfield: String,
     /// What stands between the parts.
     #[schemars(extend("inject" = "DELIMITER"))]
@@ -34,12 +34,24 @@ struct Part {
     field: ReadField,
     /// The field takes the first part that starts with this text. Parts go by position if the first field has none.
     id: String,
-    /// That text is removed.
+    /// The text that marks the part is removed from it.
     idrem: bool,
 }
 
 impl Declared for FieldSplitter {
-    const ABOUT: About = About::new("FieldSplitter", "Split fields", "拆分字段");
+    const ABOUT: About = About::new("FieldSplitter", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text).spellings(&[("fields/field/trim_type", "trimtype")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops([&self.splitfield]);
+        for part in &self.fields {
+            flow.adds(&part.field.options.name, [&self.splitfield]);
+        }
+    }
 }
 
 struct Splitter {
@@ -52,7 +64,8 @@ struct Splitter {
 impl MapStep for FieldSplitter {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
         let source = text::string_index(input, &self.splitfield)?;
-        let (splitter, trim) = (self.splitter(cx)?, input[source].trim);
+        let splitter = self.splitter(cx)?;
+        let trim = input[source].trim;
         let mut layout = input.clone();
         layout.edit().remove(source);
         for (part, place) in self.fields.iter().zip(source..) {
@@ -95,7 +108,9 @@ impl Splitter {
 
     fn split<'a>(&self, text: &'a str, pieces: &mut Vec<Cow<'a, str>>) {
         pieces.clear();
-        let (mut start, mut scanned, mut is_enclosed) = (0, 0, false);
+        let mut start = 0;
+        let mut scanned = 0;
+        let mut is_enclosed = false;
         for (at, _) in text.match_indices(&self.delimiter).filter(|_| !self.delimiter.is_empty()) {
             is_enclosed ^= !self.enclosure.is_empty() && text[scanned..at].matches(&self.enclosure).count() % 2 == 1;
             scanned = at + self.delimiter.len();

@@ -7,19 +7,36 @@ use samovar_runtime::prelude::*;
 pub struct FieldsChangeSequence {
     /// The new field. Without a name none is added.
     #[serde(rename = "resultfieldName")]
+    #[schemars(extend("control" = Control::Field))]
     result_field: String,
     /// The first number; 1 by default.
+    #[schemars(extend("start" = "1"))]
     start: String,
     /// What is added for each row; 1 by default.
+    #[schemars(extend("start" = "1"))]
     increment: String,
     /// The fields to watch; all when there are none.
     #[serde(rename = "fields/field/name")]
+    #[schemars(extend("control" = Control::Field))]
     fields: Vec<String>,
 }
 
 impl Declared for FieldsChangeSequence {
-    const ABOUT: About =
-        About::new("FieldsChangeSequence", "Add value fields changing sequence", "根据字段值来改变序列");
+    const ABOUT: About = About::new("FieldsChangeSequence", Category::Transform);
+    const FORM: Form = Form::new().fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_or_all(&self.fields);
+        flow.creates([&self.result_field]);
+    }
 }
 
 impl TaskStep for FieldsChangeSequence {

@@ -5,14 +5,32 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct Flattener {
     /// The field.
+    #[schemars(extend("control" = Control::Field))]
     field_name: String,
     /// The new fields, one for each row of a set.
     #[serde(rename = "fields/field/name")]
+    #[schemars(extend("control" = Control::Field))]
     targets: Vec<String>,
 }
 
 impl Declared for Flattener {
-    const ABOUT: About = About::new("Flattener", "Row flattener", "行扁平化").also(&["Flatterner"]);
+    const ABOUT: About = About::new("Flattener", Category::Transform).also(&["Flatterner"]);
+    const FORM: Form = Form::new().icon(Icon::Shuffle);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops([&self.field_name]);
+        for target in &self.targets {
+            flow.adds(target, [&self.field_name]);
+        }
+    }
 }
 
 impl TaskStep for Flattener {
@@ -26,7 +44,8 @@ impl TaskStep for Flattener {
                     kept.iter().map(|&index| row.get(index)).chain(values.drain(..).map(|value| value as Value)),
                 )
             };
-            let (mut values, mut last) = (Vec::new(), None);
+            let mut values = Vec::new();
+            let mut last = None;
             while let Some(batch) = io.read()? {
                 for row in batch.rows() {
                     values.push(row.get(source).into_owned());

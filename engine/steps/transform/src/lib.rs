@@ -1,4 +1,4 @@
-//! The steps of the palette's Transform category, one a file.
+//! The steps that compute, reshape or order rows, one a file.
 
 mod add_constants;
 mod calculator;
@@ -26,7 +26,7 @@ mod unique_rows;
 mod unique_rows_by_hash;
 mod value_mapper;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     map add_constants::AddConstants,
     map calculator::Calculator,
     map check_sum::CheckSum,

@@ -6,6 +6,7 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct Normaliser {
     /// A new field for the type.
+    #[schemars(extend("control" = Control::Field))]
     typefield: String,
     /// The fields that become rows. They are removed.
     #[serde(rename = "fields/field")]
@@ -16,10 +17,10 @@ pub struct Normaliser {
 #[serde(default)]
 struct Source {
     /// The field.
-    #[schemars(extend("inject" = "NAME"))]
+    #[schemars(extend("inject" = "NAME", "control" = Control::Field))]
     name: String,
     /// The type of the row that gets its value.
-    #[schemars(extend("inject" = "VALUE"))]
+    #[schemars(extend("inject" = "VALUE", "control" = Control::Field))]
     value: String,
     /// The new field that gets it, which is made like the first field that goes there.
     #[schemars(extend("inject" = "NORMALISED"))]
@@ -27,7 +28,21 @@ struct Source {
 }
 
 impl Declared for Normaliser {
-    const ABOUT: About = About::new("Normaliser", "Row normaliser", "行转列");
+    const ABOUT: About = About::new("Normaliser", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Shuffle).fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops(self.fields.iter().map(|field| &field.name));
+        flow.creates([&self.typefield]);
+        for target in &self.fields {
+            let sources = self.fields.iter().filter(|field| field.norm == target.norm);
+            flow.replaces(&target.norm, sources.map(|field| &field.name));
+        }
+    }
 }
 
 /// A new field, and for each type the column that it takes.
@@ -50,7 +65,8 @@ impl MapStep for Normaliser {
         let norms = self.firsts(|source| &source.norm).map(|first| self.norm(first, &types, input, cx));
         let norms = norms.collect::<Result<Vec<_>>>()?;
         let longest = types.iter().map(|name| name.chars().count() as i32).max().unwrap_or(0);
-        let (rest, label) = (input.select(&kept), Field::new(&self.typefield, Type::String).with_size(longest, -1));
+        let rest = input.select(&kept);
+        let label = Field::new(&self.typefield, Type::String).with_size(longest, -1);
         let layout = rest.with([label]).with(norms.iter().map(|norm| norm.field.clone()));
         let types = Column::from_values(Type::String, types);
         Ok(Map::new(&layout.clone(), move |batch| {

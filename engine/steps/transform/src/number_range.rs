@@ -5,10 +5,13 @@ use samovar_runtime::prelude::*;
 #[serde(default, rename_all = "camelCase")]
 pub struct NumberRange {
     /// The field with the number.
+    #[schemars(extend("control" = Control::Field))]
     input_field: String,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     output_field: String,
     /// The name for null, and for a number that is in no range.
+    #[schemars(extend("control" = Control::Field))]
     fall_back_value: Option<String>,
     /// The ranges.
     #[serde(rename = "rules/rule")]
@@ -22,12 +25,21 @@ struct Rule {
     lower_bound: Option<f64>,
     /// The first number beyond it.
     upper_bound: Option<f64>,
-    /// Its name.
+    /// The range's name.
+    #[schemars(extend("control" = Control::Field))]
     value: String,
 }
 
 impl Declared for NumberRange {
-    const ABOUT: About = About::new("NumberRange", "Number range", "数值范围");
+    const ABOUT: About = About::new("NumberRange", Category::Transform);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.output_field, [&self.input_field]);
+    }
 }
 
 impl MapStep for NumberRange {
@@ -36,11 +48,13 @@ impl MapStep for NumberRange {
         // The bounds are Numbers, so the last digits of a longer value do not count.
         let conventions = cx.conventions().requesting(&[&departures::LONG_NUMBER]);
         let converter = Converter::new(&input[source], &Field::new("", Type::Number), &conventions)?;
-        let (rules, fallback) = (self.rules.clone(), self.fall_back_value.clone());
+        let rules = self.rules.clone();
+        let fallback = self.fall_back_value.clone();
         let layout = input.with([Field::new(&self.output_field, Type::String).with_size(255, -1)]);
         Ok(Map::emitting(&layout.clone(), move |batch, emit| {
             let (numbers, failures) = converter.column(batch.column(source));
-            let (mut names, mut joined) = (ColumnBuilder::new(Type::String, batch.len()), String::new());
+            let mut names = ColumnBuilder::new(Type::String, batch.len());
+            let mut joined = String::new();
             for number in numbers.values() {
                 joined.clear();
                 for rule in rules.iter().filter(|rule| rule.holds(&number)) {

@@ -13,10 +13,11 @@ pub struct RegexEval {
     /// The field to test.
     matcher: String,
     /// A field for whether it matches.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
     /// Each group becomes a field.
     allowcapturegroups: bool,
-    /// Those fields, one for each group.
+    /// The new fields, one for each group of the expression.
     #[serde(rename = "fields/field")]
     fields: Vec<ReadField>,
     /// A field that exists is replaced, and keeps its value where its group does not match.
@@ -25,7 +26,7 @@ pub struct RegexEval {
     canoneq: bool,
     /// ASCII letters match in either case.
     caseinsensitive: bool,
-    /// So do all letters.
+    /// All letters match in either case, and not only ASCII ones.
     unicode: bool,
     /// Blanks and `#` comments in the expression are passed over.
     comment: bool,
@@ -38,7 +39,24 @@ pub struct RegexEval {
 }
 
 impl Declared for RegexEval {
-    const ABOUT: About = About::new("RegexEval", "Regex evaluation", "正则表达式");
+    const ABOUT: About = About::new("RegexEval", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text).spellings(&[("fields/field/trim_type", "trimtype")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let groups = self.fields.iter().filter(|_| self.allowcapturegroups).map(|field| &field.options.name);
+        flow.uses([&self.matcher]);
+        for name in std::iter::once(&self.resultfieldname).chain(groups) {
+            if self.replacefields {
+                flow.replaces(name, [&self.matcher]);
+            } else {
+                flow.adds(name, [&self.matcher]);
+            }
+        }
+    }
 }
 
 struct Group {
@@ -63,8 +81,11 @@ struct Evaluator {
 
 impl MapStep for RegexEval {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
-        let (pattern, source, conventions) = (self.pattern(cx)?, input.index(&self.matcher)?, cx.conventions().clone());
-        let (mut layout, name) = (input.clone(), cx.resolve(&self.resultfieldname));
+        let pattern = self.pattern(cx)?;
+        let source = input.index(&self.matcher)?;
+        let conventions = cx.conventions().clone();
+        let mut layout = input.clone();
+        let name = cx.resolve(&self.resultfieldname);
         let result = (!name.is_empty()).then(|| self.place(Field::new(name, Type::Boolean), &mut layout));
         let mut groups = Vec::new();
         for (number, own) in
@@ -99,7 +120,8 @@ impl RegexEval {
         };
         let pattern = Pattern::whole(&if self.canoneq { source.nfc().collect() } else { source }, flags)?;
         if self.allowcapturegroups && pattern.groups() != self.fields.len() {
-            let (groups, fields) = (pattern.groups(), self.fields.len());
+            let groups = pattern.groups();
+            let fields = self.fields.len();
             return Err(Error::new(format_args!("the expression has {groups} groups, but {fields} fields are listed")));
         }
         Ok(pattern)
@@ -122,8 +144,12 @@ impl Evaluator {
         let results = Column::from_values(Type::Boolean, batch.rows().map(evaluate));
         let mut columns = batch.columns().to_vec();
         columns.resize(self.layout.len(), results.clone());
-        self.result.inspect(|place| columns[*place] = results);
-        self.groups.iter().zip(&mut builders).for_each(|(group, builder)| columns[group.place] = builder.finish());
+        if let Some(place) = self.result {
+            columns[place] = results;
+        }
+        for (group, builder) in self.groups.iter().zip(&mut builders) {
+            columns[group.place] = builder.finish();
+        }
         (Batch::new(self.layout.clone(), columns, batch.len()), rejections)
     }
 

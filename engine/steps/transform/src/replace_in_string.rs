@@ -27,10 +27,10 @@ struct Search {
     /// The text to search for.
     #[schemars(extend("inject" = "REPLACE_STRING"))]
     replace_string: String,
-    /// What replaces it. `$1` is a group, and `\` quotes the next character.
+    /// What replaces the text that is found. `$1` is a group, and `\` quotes the next character.
     #[schemars(extend("inject" = "REPLACE_BY"))]
     replace_by_string: String,
-    /// It is replaced by nothing.
+    /// The text that is found is replaced by nothing.
     #[schemars(extend("inject" = "EMPTY_STRING"))]
     set_empty_string: bool,
     /// The field that holds what replaces it.
@@ -48,7 +48,18 @@ struct Search {
 }
 
 impl Declared for ReplaceInString {
-    const ABOUT: About = About::new("ReplaceString", "Replace in string", "字符串替换");
+    const ABOUT: About = About::new("ReplaceString", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text).fills(&[Fill::new("fields/field", &["in_stream_name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for search in &self.fields {
+            search.field.trace(&search.replace_field_by_string, flow);
+        }
+    }
 }
 
 impl MapStep for ReplaceInString {
@@ -56,7 +67,8 @@ impl MapStep for ReplaceInString {
         let mut layout = input.clone();
         let rules = self.fields.iter().map(|search| search.plan(cx, input, &mut layout)).collect::<Result<Vec<_>>>()?;
         Ok(Map::emitting(&layout.clone(), move |batch, emit| {
-            let (mut columns, mut rejections) = (batch.columns().to_vec(), Vec::new());
+            let mut columns = batch.columns().to_vec();
+            let mut rejections = Vec::new();
             for rule in &rules {
                 let name = &layout[rule.places.from].name;
                 let result = map_texts(strings(&columns[rule.places.from]), |row, text, out| {

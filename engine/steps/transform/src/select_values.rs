@@ -1,8 +1,9 @@
 use std::collections::HashSet;
 
 use samovar_runtime::{
-    KeyCounts,
+    KeyCounts, Operation, Role,
     document::Element,
+    name_or,
     prelude::*,
     values::{find_zone, jiff::tz::TimeZone},
 };
@@ -21,7 +22,7 @@ pub struct SelectValues {
     keep_others: bool,
     /// The names of the fields to remove.
     #[serde(rename = "fields/remove/name")]
-    #[schemars(extend("inject" = "REMOVE_NAME"))]
+    #[schemars(extend("inject" = "REMOVE_NAME", "control" = Control::Field))]
     remove: Vec<String>,
     /// The fields whose type or format changes.
     #[serde(rename = "fields/meta")]
@@ -32,12 +33,16 @@ pub struct SelectValues {
 #[serde(default)]
 struct Selection {
     /// The field.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
-    /// Its new name.
+    /// The field's new name.
+    #[schemars(extend("control" = Control::Field))]
     rename: String,
-    /// Its new length, which cuts nothing; -2 keeps the old one.
+    /// The field's new length, which cuts nothing; -2 keeps the old one.
+    #[schemars(extend("start" = "-2"))]
     length: Option<i32>,
-    /// Its new precision; -2 keeps the old one.
+    /// The field's new precision; -2 keeps the old one.
+    #[schemars(extend("start" = "-2"))]
     precision: Option<i32>,
 }
 
@@ -49,10 +54,10 @@ struct Change {
     field: Selection,
     /// The new type.
     #[serde(rename = "type")]
-    #[schemars(extend("inject" = "META_TYPE"))]
+    #[schemars(extend("inject" = "META_TYPE", "start" = "None"))]
     kind: Type,
     /// The format that reads or writes the value now, and stays with the field.
-    #[schemars(extend("inject" = "META_CONVERSION_MASK"))]
+    #[schemars(extend("inject" = "META_CONVERSION_MASK", "control" = Control::Mask))]
     conversion_mask: String,
     /// Dates such as 30 February roll over.
     #[schemars(extend("inject" = "META_DATE_FORMAT_LENIENT"))]
@@ -67,7 +72,7 @@ struct Change {
     #[schemars(extend("inject" = "META_LENIENT_STRING_TO_NUMBER"))]
     lenient_string_to_number: bool,
     /// The character set between String and Binary.
-    #[schemars(extend("inject" = "META_ENCODING"))]
+    #[schemars(extend("inject" = "META_ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// The decimal separator.
     #[schemars(extend("inject" = "META_DECIMAL"))]
@@ -84,7 +89,43 @@ struct Change {
 }
 
 impl Declared for SelectValues {
-    const ABOUT: About = About::new("SelectValues", "Select values", "字段选择");
+    const ABOUT: About = About::new("SelectValues", Category::Transform).role(Role::ChangeTypes);
+    const FORM: Form = Form::new()
+        .icon(Icon::List)
+        .pages(&[
+            Page::new("select-and-rename", &["fields/field", "fields/select_unspecified"]),
+            Page::new("remove", &["fields/remove"]),
+            Page::new(
+                "change-types",
+                &["fields/meta/name", "fields/meta/rename", "fields/meta/type", "fields/meta/conversion_mask"],
+            ),
+        ])
+        .fills(&[
+            Fill::new("fields/field", &["name"]),
+            Fill::new("fields/remove", &["name"]),
+            Fill::new("fields/meta", &["name"]),
+        ]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if !self.select.is_empty() {
+            let renamed = |field: &Selection| (field.name.clone(), name_or(&field.rename, &field.name).to_owned());
+            flow.push(Operation::Select {
+                fields: self.select.iter().map(renamed).collect(),
+                keeps_others: self.keep_others,
+            });
+        }
+        flow.drops(&self.remove);
+        for Change { field, .. } in &self.changes {
+            flow.push(Operation::Rename {
+                field: field.name.clone(),
+                to: name_or(&field.rename, &field.name).to_owned(),
+            });
+        }
+    }
 
     /// In Kettle a change that injection adds takes away the field's length and precision, unless it gives others.
     fn after_injection(step: &mut Element, _: &KeyCounts) {
@@ -105,7 +146,8 @@ impl MapStep for SelectValues {
         }
         let (picks, picked) = self.picks(input)?;
         refuse_repeats("changed", self.changes.iter().map(|change| &change.field.name))?;
-        let (mut layout, mut conversions) = (picked.clone(), Vec::new());
+        let mut layout = picked.clone();
+        let mut conversions = Vec::new();
         for change in &self.changes {
             let index = picked.index(&change.field.name)?;
             let (from, to) = change.sides(&picked[index], cx)?;
@@ -171,7 +213,8 @@ pub fn refuse_repeats<'a>(verb: &str, mut names: impl Iterator<Item = &'a String
 impl Selection {
     fn applied_to(&self, field: Field) -> Field {
         let size = |new: Option<i32>, old| new.filter(|new| *new != -2).unwrap_or(old);
-        let (length, precision) = (size(self.length, field.length), size(self.precision, field.precision));
+        let length = size(self.length, field.length);
+        let precision = size(self.precision, field.precision);
         Field { name: given_or(&self.rename, &field.name), ..field.with_size(length, precision) }
     }
 }

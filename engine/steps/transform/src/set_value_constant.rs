@@ -19,13 +19,13 @@ pub struct SetValueConstant {
 #[serde(default)]
 struct Setting {
     /// The field.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
-    /// Its value; empty for null.
-    #[schemars(extend("inject" = "REPLACE_VALUE"))]
+    /// The field's value; empty for null.
+    #[schemars(extend("inject" = "REPLACE_VALUE", "control" = Control::Field))]
     value: String,
     /// The format that reads the value; by default the field's.
-    #[schemars(extend("inject" = "REPLACE_MASK"))]
+    #[schemars(extend("inject" = "REPLACE_MASK", "control" = Control::Mask))]
     mask: String,
     /// The value is an empty string.
     #[schemars(extend("inject" = "EMPTY_STRING"))]
@@ -33,7 +33,19 @@ struct Setting {
 }
 
 impl Declared for SetValueConstant {
-    const ABOUT: About = About::new("SetValueConstant", "Set field value to a constant", "将字段值设置为常量");
+    const ABOUT: About = About::new("SetValueConstant", Category::Transform);
+    const FORM: Form = Form::new().fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            flow.uses([&field.name]);
+            flow.replaces_from(&field.name, Vec::new());
+        }
+    }
 }
 
 impl MapStep for SetValueConstant {

@@ -1,4 +1,4 @@
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 
 use crate::select_values::refuse_repeats;
 
@@ -15,15 +15,26 @@ pub struct SetValueField {
 #[serde(default)]
 struct Assignment {
     /// The field that changes.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
     /// The field whose value it gets.
-    #[schemars(extend("inject" = "REPLACE_BY_FIELD_VALUE"))]
+    #[schemars(extend("inject" = "REPLACE_BY_FIELD_VALUE", "control" = Control::Field))]
     replaceby: String,
 }
 
 impl Declared for SetValueField {
-    const ABOUT: About = About::new("SetValueField", "Set field value", "设置字段值");
+    const ABOUT: About = About::new("SetValueField", Category::Transform);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            flow.uses([&field.name]);
+            flow.replaces_from(&field.name, vec![Origin::Latest(field.replaceby.clone())]);
+        }
+    }
 }
 
 impl MapStep for SetValueField {
@@ -57,7 +68,8 @@ impl MapStep for SetValueField {
 impl Assignment {
     fn places(&self, cx: &Context, input: &Layout) -> Result<(usize, usize)> {
         let places = (input.index(&cx.resolve(&self.name))?, input.index(&cx.resolve(&self.replaceby))?);
-        let (to, from) = (&input[places.0], &input[places.1]);
+        let to = &input[places.0];
+        let from = &input[places.1];
         if to.kind != from.kind && to.kettles_kind() != from.kettles_kind() {
             return Err(Error::new(format_args!(
                 "[{}] is of type {} and cannot take [{}], of type {}; convert one of them first",

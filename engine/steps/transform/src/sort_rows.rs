@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use samovar_operators::{KeyEncoder, RunFinder, Sorted, Sorter, aggregate::run_numbers};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, SortKey, prelude::*};
 
 /// Sorts the rows. Those with equal keys keep their order, and null is less than any value.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -18,28 +18,82 @@ pub struct SortRows {
 #[serde(default)]
 struct Key {
     /// The field to sort by.
-    #[schemars(extend("inject" = "NAME"))]
+    #[schemars(extend("inject" = "NAME", "control" = Control::Field))]
     name: String,
     /// Small values first.
-    #[schemars(extend("inject" = "SORT_ASCENDING"))]
+    #[schemars(extend("inject" = "SORT_ASCENDING", "start" = "Y"))]
     ascending: bool,
     /// Letter case counts, here and in later groupings and merges. On by default.
-    #[schemars(extend("inject" = "IGNORE_CASE"))]
-    case_sensitive: Option<bool>,
+    #[schemars(extend("inject" = "IGNORE_CASE", "start" = "Y"))]
+    case_sensitive: OnByDefault,
     /// Sort text as the running locale does.
     #[schemars(extend("inject" = "COLLATOR_ENABLED"))]
     collator_enabled: bool,
     /// What the locale's order tells apart: 0 letters, 1 accents too, 2 letter case too, 3 everything.
     #[schemars(extend("inject" = "COLLATOR_STRENGTH"))]
-    collator_strength: u8,
+    collator_strength: Strength,
     /// The input is already in this key's order, so only neighbouring rows with one value are sorted together.
     #[schemars(extend("inject" = "PRESORTED"))]
     presorted: bool,
 }
 
+/// What the locale's order tells apart.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Strength {
+    #[serde(rename = "1")]
+    Accents = 1,
+    #[serde(rename = "2")]
+    Case = 2,
+    #[serde(rename = "3")]
+    Everything = 3,
+    #[default]
+    #[serde(rename = "0", other)]
+    Letters = 0,
+}
+
+impl Key {
+    fn collator(&self) -> Option<u8> {
+        self.collator_enabled.then_some(self.collator_strength as u8)
+    }
+}
+
 impl Declared for SortRows {
-    const ABOUT: About = About::new("SortRows", "Sort rows", "排序记录");
+    const ABOUT: About = About::new("SortRows", Category::Transform).role(Role::Sort);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sort)
+        .pages(&[Page::new("keys", &["fields/field", "unique_rows"])])
+        .start(&[
+            ("directory", "%%java.io.tmpdir%%"),
+            ("prefix", "out"),
+            ("sort_size", "1000000"),
+            ("free_memory", ""),
+            ("compress", "N"),
+            ("compress_variable", ""),
+        ])
+        .fills(&[Fill::new("fields/field", &["name"])]);
     const NO_EFFECT: &[&str] = &["directory", "prefix", "sort_size", "free_memory", "compress", "compress_variable"];
+    const IN_BATCHES: InBatches = InBatches::EndsWithBatch;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        if self.keys.is_empty() || self.keys.iter().any(|key| key.presorted) {
+            return Distribution::Whole;
+        }
+        let sort_key = |key: &Key| SortKey {
+            name: key.name.clone(),
+            descending: !key.ascending,
+            ignore_case: !key.case_sensitive.is_on(),
+            collator: key.collator(),
+        };
+        Distribution::Sort(self.keys.iter().map(sort_key).collect())
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.keys.iter().map(|key| &key.name));
+    }
 }
 
 impl TaskStep for SortRows {
@@ -52,11 +106,12 @@ impl TaskStep for SortRows {
         for (key, &index) in self.keys.iter().zip(&keys) {
             let field = &mut layout.edit()[index];
             field.descending = !key.ascending;
-            field.ignore_case = key.case_sensitive == Some(false);
-            field.collator = key.collator_enabled.then_some(key.collator_strength.min(3));
+            field.ignore_case = !key.case_sensitive.is_on();
+            field.collator = key.collator();
         }
         let finder = |indexes: &[usize]| RunFinder::new(KeyEncoder::new(&layout, indexes, cx.conventions()));
-        let (pieces, duplicates) = (finder(&presorted), self.unique_rows.then(|| finder(&keys)));
+        let pieces = finder(&presorted);
+        let duplicates = self.unique_rows.then(|| finder(&keys));
         let sort = Sort { cx, layout: layout.clone(), held, keys, duplicates };
         Ok(Task::new(&layout, move |io| if presorted.is_empty() { sort.all(io) } else { sort.piecewise(pieces, io) }))
     }

@@ -6,29 +6,48 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct SplitFieldToRows {
     /// The String field to split.
+    #[schemars(extend("control" = Control::Field))]
     splitfield: String,
     /// What stands between the parts.
     delimiter: String,
     /// The delimiter is a Java regular expression.
     delimiter_is_regex: bool,
     /// The new field for a part.
+    #[schemars(extend("control" = Control::Field))]
     newfield: String,
     /// The parts are numbered.
+    #[schemars(extend("group" = Group::AddedFields))]
     rownum: bool,
-    /// The new field for that number.
+    /// The new field for a part's number.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields, "needs" = "rownum"))]
     rownum_field: String,
     /// The numbers start again with each text.
     resetrownumber: bool,
 }
 
 impl Declared for SplitFieldToRows {
-    const ABOUT: About = About::new("SplitFieldToRows3", "Split field to rows", "列拆分为多行");
+    const ABOUT: About = About::new("SplitFieldToRows3", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        if self.rownum && !self.resetrownumber { Distribution::Whole } else { Distribution::RowWise }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.newfield, [&self.splitfield]);
+        flow.creates_if(self.rownum, &self.rownum_field);
+    }
 }
 
 impl TaskStep for SplitFieldToRows {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
         let source = text::string_index(input, &cx.resolve(&self.splitfield))?;
-        let (delimiter, trim) = (cx.resolve(&self.delimiter), input[source].trim);
+        let delimiter = cx.resolve(&self.delimiter);
+        let trim = input[source].trim;
         let is_pattern = self.delimiter_is_regex || delimiter.is_empty();
         let pattern = is_pattern.then(|| Pattern::new(&delimiter, PatternFlags::default())).transpose()?;
         let number = self.rownum.then(|| Field::new(cx.resolve(&self.rownum_field), Type::Integer).with_size(10, 0));
@@ -49,7 +68,9 @@ impl TaskStep for SplitFieldToRows {
                 count += parts.len() as i64;
                 // Each part repeats its whole row, so long texts go in small batches.
                 let rows = (Batch::FULL_BYTES * batch.len() / batch.bytes().max(1)).clamp(1, cx.batch_rows());
-                parts.chunks(rows).try_for_each(|parts| io.push(self.rows(&batch, parts, &layout)))?;
+                for parts in parts.chunks(rows) {
+                    io.push(self.rows(&batch, parts, &layout))?;
+                }
             }
             Ok(())
         }))

@@ -87,7 +87,7 @@ enum LabelledTrim {
     Both,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Case {
     #[default]
@@ -99,7 +99,7 @@ enum Case {
     Upper,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Side {
     #[default]
@@ -111,7 +111,7 @@ enum Side {
     Right,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Escape {
     #[default]
@@ -131,7 +131,7 @@ enum Escape {
     UnescapeHtml,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Digits {
     #[default]
     #[serde(rename = "none", alias = "aucun", alias = "nessuno", alias = "없음")]
@@ -142,7 +142,7 @@ enum Digits {
     Remove,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Special {
     #[default]
@@ -161,8 +161,19 @@ enum Special {
 }
 
 impl Declared for StringOperations {
-    const ABOUT: About = About::new("StringOperations", "String operations", "字符串操作");
+    const ABOUT: About = About::new("StringOperations", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text).fills(&[Fill::new("fields/field", &["in_stream_name"])]);
     const NO_EFFECT: &[&str] = &["fields/field/replace_string"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for own in &self.fields {
+            own.field.trace("", flow);
+        }
+    }
 }
 
 impl MapStep for StringOperations {

@@ -27,7 +27,18 @@ struct Cut {
 }
 
 impl Declared for StringsCut {
-    const ABOUT: About = About::new("StringCut", "Strings cut", "剪切字符串");
+    const ABOUT: About = About::new("StringCut", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Text).fills(&[Fill::new("fields/field", &["in_stream_name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for own in &self.fields {
+            own.field.trace("", flow);
+        }
+    }
 }
 
 impl MapStep for StringsCut {

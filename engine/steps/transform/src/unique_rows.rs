@@ -1,5 +1,5 @@
 use samovar_operators::{GroupFinder, KeyEncoder};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{GroupKey, prelude::*};
 
 use crate::duplicates::{DuplicateOptions, compared, reject_others};
 
@@ -9,7 +9,8 @@ use crate::duplicates::{DuplicateOptions, compared, reject_others};
 pub struct UniqueRows {
     /// Adds a field with the number of rows that each one stands for.
     count_rows: bool,
-    /// That field's name.
+    /// The new field for the number of rows.
+    #[schemars(extend("control" = Control::Field, "needs" = "count_rows"))]
     count_field: String,
     #[serde(rename = ".")]
     duplicates: DuplicateOptions,
@@ -22,14 +23,30 @@ pub struct UniqueRows {
 #[serde(default)]
 struct Key {
     /// The field to compare.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
     /// Letter case does not count. On by default.
-    case_insensitive: Option<bool>,
+    case_insensitive: OnByDefault,
 }
 
 impl Declared for UniqueRows {
-    const ABOUT: About = About::new("Unique", "Unique rows", "去除重复记录");
+    const ABOUT: About = About::new("Unique", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Unique).fills(&[Fill::new("fields/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        let group_key = |key: &Key| GroupKey { name: key.name.clone(), ignore_case: key.case_insensitive.is_on() };
+        Distribution::AfterSort(self.keys.iter().map(group_key).collect())
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_or_all(self.keys.iter().map(|key| &key.name));
+        flow.creates_if(self.count_rows, &self.count_field);
+    }
 }
 
 impl TaskStep for UniqueRows {
@@ -39,7 +56,7 @@ impl TaskStep for UniqueRows {
         let mut layout =
             input.with(self.count_rows.then(|| Field::new(&self.count_field, Type::Integer).with_size(10, 0)));
         for (key, &index) in self.keys.iter().zip(&keys) {
-            layout.edit()[index].ignore_case = key.case_insensitive != Some(false);
+            layout.edit()[index].ignore_case = key.case_insensitive.is_on();
         }
         let mut groups = GroupFinder::new(KeyEncoder::new(&layout, &keys, cx.conventions()), cx);
         let rejection = self.duplicates.rejection(cx, "UNR001", &names);

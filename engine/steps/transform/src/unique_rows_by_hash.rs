@@ -20,15 +20,30 @@ pub struct UniqueRowsByHash {
     duplicates: DuplicateOptions,
     /// Values are compared. They are without it too, unless Kettle's result is asked for: then only their 32-bit hashes
     /// are, and among many rows a few different ones are dropped.
+    #[schemars(extend("start" = "Y"))]
     store_values: bool,
     /// The fields to compare. With none, whole rows are compared.
     #[serde(rename = "fields/field/name")]
+    #[schemars(extend("control" = Control::Field))]
     keys: Vec<String>,
 }
 
 impl Declared for UniqueRowsByHash {
-    const ABOUT: About = About::new("UniqueRowsByHashSet", "Unique rows (HashSet)", "唯一行 (哈希值)");
+    const ABOUT: About = About::new("UniqueRowsByHashSet", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Unique).fills(&[Fill::new("fields/field", &["name"])]);
     const KEY_USE: KeyUse = KeyUse::Groups;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        if self.keys.is_empty() { Distribution::Whole } else { Distribution::FirstByKey(self.keys.clone()) }
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_or_all(&self.keys);
+    }
 
     fn departures(&self) -> Vec<Finding> {
         Vec::from_iter((!self.store_values).then(|| Finding::new(&HASH_COLLISION, "<store_values> is off")))
@@ -60,7 +75,8 @@ struct Unique<'a> {
 
 impl<'a> Unique<'a> {
     fn run(&self, io: &mut Io) -> Result<()> {
-        let (mut seen, mut reservation) = (KeyTable::default(), self.cx.memory().reservation());
+        let mut seen = KeyTable::default();
+        let mut reservation = self.cx.memory().reservation();
         let mut fingerprints = Vec::new();
         while let Some(batch) = io.read()? {
             let mut next = seen.keys().len() as u32;
@@ -80,7 +96,8 @@ impl<'a> Unique<'a> {
 
     fn keys(&self, batch: &Batch) -> Result<Keys> {
         let Some((indexes, conventions)) = &self.hashed else { return self.encoder.encode(batch) };
-        let (layout, plain) = (Layout::from_iter([Field::new("hash", Type::Integer)]), Field::new("", Type::None));
+        let layout = Layout::from_iter([Field::new("hash", Type::Integer)]);
+        let plain = Field::new("", Type::None);
         let of_value = |value: Value| match value {
             Value::Timestamp(nanos) => java_hash(&plain, &Value::Date(split_nanos(nanos).0), conventions),
             Value::Binary(bytes) => fingerprint(&bytes) as i32,
@@ -96,7 +113,9 @@ impl<'a> Unique<'a> {
     /// `fingerprints` has, for each number, a longer hash of the first row that got it.
     fn count_collisions(&self, batch: &Batch, numbers: &[u32], fingerprints: &mut Vec<u64>) -> Result<()> {
         for (row, (key, &number)) in self.encoder.encode(batch)?.iter().zip(numbers).enumerate() {
-            fingerprints.extend((number as usize == fingerprints.len()).then(|| fingerprint(key)));
+            if number as usize == fingerprints.len() {
+                fingerprints.push(fingerprint(key));
+            }
             if fingerprints[number as usize] != fingerprint(key) {
                 let key = self.encoder.describe(batch.row(row), self.cx.conventions());
                 self.cx.refuse(&HASH_COLLISION, Error::new(format_args!("[{key}] is no duplicate")).at_row(row))?;
@@ -114,7 +133,8 @@ impl<'a> Unique<'a> {
     fn sort_rest(&self, seen: &KeyTable, io: &mut Io) -> Result<(BatchQueue, Sorted<'a>)> {
         let key_layout = Layout::from_iter([Field::new("key", Type::Binary)]);
         let mut numbering = Numbering::new(&key_layout);
-        let (mut rows, mut by_key) = (BatchQueue::new(self.cx.memory()), Sorter::by(self.cx, numbering.layout(), &[0]));
+        let mut rows = BatchQueue::new(self.cx.memory());
+        let mut by_key = Sorter::by(self.cx, numbering.layout(), &[0]);
         while let Some(batch) = io.read()? {
             let keys = self.keys(&batch)?;
             let numbered = numbering.number(Batch::new(key_layout.clone(), vec![keys.to_column()], keys.len()));
@@ -123,7 +143,8 @@ impl<'a> Unique<'a> {
         }
         let number_layout = numbering.layout().select(&[1]);
         let mut runs = RunFinder::new(KeyEncoder::new(&key_layout, &[0], self.cx.conventions()));
-        let (mut sorted, mut firsts) = (by_key.finish()?, Sorter::by(self.cx, &number_layout, &[0]));
+        let mut sorted = by_key.finish()?;
+        let mut firsts = Sorter::by(self.cx, &number_layout, &[0]);
         while let Some(batch) = sorted.read()? {
             firsts.push(batch.select(&number_layout, &[1]).take(runs.starts(&batch)?))?;
         }
@@ -131,7 +152,8 @@ impl<'a> Unique<'a> {
     }
 
     fn pass_firsts(&self, mut rows: BatchQueue, mut firsts: Sorted, io: &mut Io) -> Result<()> {
-        let (mut numbers, mut start) = (VecDeque::<i64>::new(), 0);
+        let mut numbers = VecDeque::<i64>::new();
+        let mut start = 0;
         while let Some(batch) = rows.pop()? {
             let end = start + batch.len() as i64;
             while numbers.back().is_none_or(|&last| last < end)

@@ -8,10 +8,10 @@ use samovar_runtime::{prelude::*, values::java_double_text};
 pub struct ValueMapper {
     /// The field whose values are looked up.
     #[serde(rename = "field_to_use")]
-    #[schemars(extend("inject" = "FIELDNAME"))]
+    #[schemars(extend("inject" = "FIELDNAME", "control" = Control::Field))]
     field: String,
     /// A new String field for the result. Without it, the looked-up field is changed.
-    #[schemars(extend("inject" = "TARGET_FIELDNAME"))]
+    #[schemars(extend("inject" = "TARGET_FIELDNAME", "control" = Control::Field))]
     target_field: String,
     /// The result for a value that is not listed. Null never gets it.
     #[schemars(extend("inject" = "NON_MATCH_DEFAULT"))]
@@ -24,15 +24,30 @@ pub struct ValueMapper {
 #[serde(default)]
 struct Pair {
     /// The value to find; empty stands for null.
-    #[schemars(extend("inject" = "SOURCE"))]
+    #[schemars(extend("inject" = "SOURCE", "control" = Control::Field))]
     source_value: String,
     /// What it becomes; empty stands for null.
-    #[schemars(extend("inject" = "TARGET"))]
+    #[schemars(extend("inject" = "TARGET", "control" = Control::Field))]
     target_value: String,
 }
 
 impl Declared for ValueMapper {
-    const ABOUT: About = About::new("ValueMapper", "Value mapper", "值映射");
+    const ABOUT: About = About::new("ValueMapper", Category::Transform);
+    const FORM: Form = Form::new()
+        .icon(Icon::Shuffle)
+        .pages(&[Page::new("values", &["field_to_use", "target_field", "non_match_default", "fields/field"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.target_field.is_empty() {
+            flow.replaces(&self.field, [&self.field]);
+        } else {
+            flow.adds(&self.target_field, [&self.field]);
+        }
+    }
 }
 
 impl MapStep for ValueMapper {

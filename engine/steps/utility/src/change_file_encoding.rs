@@ -12,26 +12,35 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 #[serde(default)]
 pub struct ChangeFileEncoding {
     /// The field with the file's name.
+    #[schemars(extend("control" = Control::Field))]
     filenamefield: String,
-    /// Its character set.
+    /// The file's character set.
+    #[schemars(extend("control" = Control::Encoding))]
     sourceencoding: String,
     /// The field with the new file's name, which may be the same.
+    #[schemars(extend("control" = Control::Field))]
     targetfilenamefield: String,
     /// The new character set.
+    #[schemars(extend("control" = Control::Encoding))]
     targetencoding: String,
     /// A missing folder is made.
     createparentfolder: bool,
     /// The file is added to the result.
     addsourceresultfilenames: bool,
-    /// So is the new one.
+    /// The new file is added to the result.
     addtargetresultfilenames: bool,
 }
 
 impl Declared for ChangeFileEncoding {
-    const ABOUT: About = About::new("ChangeFileEncoding", "Change file encoding", "改变文件编码");
+    const ABOUT: About = About::new("ChangeFileEncoding", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::File);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.filenamefield, &self.targetfilenamefield]);
     }
 }
 
@@ -45,13 +54,15 @@ impl TaskStep for ChangeFileEncoding {
                 cx,
                 io,
                 |name, row, io| {
-                    let (source, target) =
-                        (existing_file(name, cx)?, cx.path(&cx.text(row, &self.targetfilenamefield)?)?);
+                    let source = existing_file(name, cx)?;
+                    let target = cx.path(&cx.text(row, &self.targetfilenamefield)?)?;
                     prepare_target(&target, self.createparentfolder)?;
                     replace_file(&target, |file| self.convert(&source, file, cx))?;
                     let files =
                         [(self.addsourceresultfilenames, source.path()), (self.addtargetresultfilenames, &target)];
-                    files.into_iter().filter(|(is_added, _)| *is_added).for_each(|(_, path)| cx.add_result_file(path));
+                    for (_, path) in files.into_iter().filter(|(is_added, _)| *is_added) {
+                        cx.add_result_file(path);
+                    }
                     io.push_row(row.values())
                 },
             )

@@ -6,23 +6,41 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct CloneRow {
     /// How many copies.
+    #[schemars(extend("start" = "0"))]
     nrclones: String,
     /// A field says how many.
     nrcloneinfield: bool,
-    /// That field.
+    /// The field with the number of copies.
+    #[schemars(extend("control" = Control::Field))]
     nrclonefield: String,
     /// Copies are marked.
     addcloneflag: bool,
     /// The new field, which is true in a copy.
+    #[schemars(extend("control" = Control::Field))]
     cloneflagfield: String,
     /// Copies are numbered.
     addclonenum: bool,
     /// The new field, which is 0 in the row itself.
+    #[schemars(extend("control" = Control::Field))]
     clonenumfield: String,
 }
 
 impl Declared for CloneRow {
-    const ABOUT: About = About::new("CloneRow", "Clone row", "克隆行");
+    const ABOUT: About = About::new("CloneRow", Category::Utility);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::RowWise
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.nrcloneinfield, &self.nrclonefield);
+        flow.creates_if(self.addcloneflag, &self.cloneflagfield);
+        flow.creates_if(self.addclonenum, &self.clonenumfield);
+    }
 }
 
 impl TaskStep for CloneRow {

@@ -7,12 +7,14 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct Delay {
     /// How long.
+    #[schemars(extend("start" = "1"))]
     timeout: String,
-    /// The unit of that time.
+    /// The unit of the delay.
+    #[schemars(extend("start" = "seconds"))]
     scaletime: Unit,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Unit {
     Milliseconds = 1,
@@ -23,8 +25,18 @@ enum Unit {
 }
 
 impl Declared for Delay {
-    const ABOUT: About = About::new("Delay", "Delay row", "延迟行");
+    const ABOUT: About = About::new("Delay", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Clock);
     const USES_VALUES: bool = false;
+    const IN_BATCHES: InBatches = InBatches::Restarts;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
 }
 
 impl TaskStep for Delay {

@@ -10,30 +10,41 @@ use samovar_runtime::prelude::*;
 #[serde(default)]
 pub struct ExecuteProcess {
     /// The field with the program and its arguments, between spaces.
+    #[schemars(extend("control" = Control::Field))]
     processfield: String,
-    /// That field has only the program, and the next ones its arguments.
+    /// The program's field has only the program, and other fields have its arguments.
     #[serde(rename = "argumentsInFields")]
     arguments_in_fields: bool,
     /// The fields with the arguments.
     #[serde(rename = "argumentFields/argumentField/argumentFieldName")]
+    #[schemars(extend("control" = Control::Field))]
     argument_fields: Vec<String>,
     /// An exit status other than 0 is an error.
     failwhennotsuccess: bool,
     /// What joins the lines of the output.
     outputlinedelimiter: String,
     /// The new field for the output.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
     /// The new field for the error output.
+    #[schemars(extend("control" = Control::Field))]
     errorfieldname: String,
     /// The new field for the exit status.
+    #[schemars(extend("control" = Control::Field))]
     exitvaluefieldname: String,
 }
 
 impl Declared for ExecuteProcess {
-    const ABOUT: About = About::new("ExecProcess", "Execute a process", "启动一个进程");
+    const ABOUT: About = About::new("ExecProcess", Category::Utility);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Process]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.processfield]);
+        flow.uses(self.argument_fields.iter().filter(|_| self.arguments_in_fields));
+        flow.creates([&self.resultfieldname, &self.errorfieldname, &self.exitvaluefieldname]);
     }
 }
 

@@ -1,12 +1,12 @@
 use samovar_operators::typed_value;
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Role, prelude::*};
 
 /// Replaces nulls by a value: in some fields, in the fields of some types, or in all.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct IfNull {
     /// The value for all fields.
-    #[schemars(extend("inject" = "REPLACE_ALL_BY_VALUE"))]
+    #[schemars(extend("inject" = "REPLACE_ALL_BY_VALUE", "control" = Control::Field))]
     replace_all_by_value: String,
     /// The format that reads it as a date.
     #[schemars(extend("inject" = "REPLACE_ALL_MASK"))]
@@ -17,7 +17,7 @@ pub struct IfNull {
     /// Only the listed fields change.
     #[schemars(extend("inject" = "SELECT_FIELDS"))]
     select_fields: bool,
-    /// Those fields.
+    /// The fields that change.
     #[serde(rename = "fields/field")]
     #[schemars(extend("inject" = {
         "name": "FIELD_NAME", "value": "REPLACE_VALUE", "mask": "REPLACE_MASK", "set_empty_string": "SET_EMPTY_STRING",
@@ -26,7 +26,7 @@ pub struct IfNull {
     /// Only the fields of the listed types change.
     #[schemars(extend("inject" = "SELECT_VALUES_TYPE"))]
     select_values_type: bool,
-    /// Those types.
+    /// The types whose fields change.
     #[serde(rename = "valuetypes/valuetype")]
     #[schemars(extend("inject" = {
         "name": "TYPE_NAME", "value": "TYPE_REPLACE_VALUE", "mask": "TYPE_REPLACE_MASK",
@@ -39,10 +39,13 @@ pub struct IfNull {
 #[serde(default)]
 struct Replacement {
     /// The field or type.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
     /// The value.
+    #[schemars(extend("control" = Control::Field))]
     value: String,
     /// The format that reads it; by default the field's.
+    #[schemars(extend("control" = Control::Mask))]
     mask: String,
     /// The value is an empty string.
     #[serde(alias = "set_type_empty_string")]
@@ -50,7 +53,20 @@ struct Replacement {
 }
 
 impl Declared for IfNull {
-    const ABOUT: About = About::new("IfNull", "If field value is null", "替换NULL值");
+    const ABOUT: About = About::new("IfNull", Category::Utility).role(Role::ReplaceNulls);
+    const FORM: Form = Form::new()
+        .spellings(&[("valuetypes/valuetype/set_empty_string", "set_type_empty_string")])
+        .fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in self.fields.iter().filter(|_| self.select_fields) {
+            flow.replaces(&field.name, [&field.name]);
+        }
+    }
 }
 
 impl MapStep for IfNull {
@@ -60,7 +76,8 @@ impl MapStep for IfNull {
         let values: Vec<_> = self.replacements(input)?.into_iter().map(value).collect();
         let conventions = cx.conventions().clone();
         Ok(Map::emitting(input, move |batch, emit| {
-            let (mut output, mut rejections) = (batch.clone(), Vec::new());
+            let mut output = batch.clone();
+            let mut rejections = Vec::new();
             for (index, value) in &values {
                 let column = output.column(*index).clone();
                 let is_null = |row: usize| conventions.is_null(&column.get(row));

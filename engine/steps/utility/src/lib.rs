@@ -1,4 +1,4 @@
-//! The steps of the palette's Utility category, one a file.
+//! The steps for nulls, logs, files and programs, one a file.
 
 mod change_file_encoding;
 mod clone_row;
@@ -12,7 +12,7 @@ mod step_metastructure;
 mod write_to_log;
 mod zip_file;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task change_file_encoding::ChangeFileEncoding,
     task clone_row::CloneRow,
     task delay::Delay,

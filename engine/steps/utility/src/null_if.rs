@@ -14,21 +14,33 @@ pub struct NullIf {
 #[serde(default)]
 struct Rule {
     /// The field.
-    #[schemars(extend("inject" = "FIELDNAME"))]
+    #[schemars(extend("inject" = "FIELDNAME", "control" = Control::Field))]
     name: String,
     /// The value, in the field's format.
-    #[schemars(extend("inject" = "FIELDVALUE"))]
+    #[schemars(extend("inject" = "FIELDVALUE", "control" = Control::Field))]
     value: String,
 }
 
 impl Declared for NullIf {
-    const ABOUT: About = About::new("NullIf", "Null if", "设置值为NULL");
+    const ABOUT: About = About::new("NullIf", Category::Utility);
+    const FORM: Form = Form::new().fills(&[Fill::new("fields/field", &["name"])]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            flow.replaces(&field.name, [&field.name]);
+        }
+    }
 }
 
 impl MapStep for NullIf {
     fn plan(&self, cx: &Context, input: &Layout) -> Result<Map> {
         let plan = |rule: &Rule| {
-            let (index, field) = (input.index(&rule.name)?, input.field(&rule.name)?);
+            let index = input.index(&rule.name)?;
+            let field = input.field(&rule.name)?;
             let value = typed_value(&rule.value, &Field::new(&field.name, field.kind), &field.mask, cx.conventions())?;
             Ok((index, value, Comparator::new(field, field, cx.conventions())?))
         };

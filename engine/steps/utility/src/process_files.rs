@@ -11,8 +11,10 @@ pub struct ProcessFiles {
     /// What is done with each file.
     operation_type: Operation,
     /// The field with the file's name.
+    #[schemars(extend("control" = Control::Field))]
     sourcefilenamefield: String,
     /// The field with its new name.
+    #[schemars(extend("control" = Control::Field))]
     targetfilenamefield: String,
     /// An existing target is replaced. Otherwise nothing is done with that row's file.
     overwritetargetfile: bool,
@@ -24,7 +26,7 @@ pub struct ProcessFiles {
     simulate: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Operation {
     #[default]
@@ -34,10 +36,15 @@ enum Operation {
 }
 
 impl Declared for ProcessFiles {
-    const ABOUT: About = About::new("ProcessFiles", "Process files", "处理文件");
+    const ABOUT: About = About::new("ProcessFiles", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::File);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.sourcefilenamefield, &self.targetfilenamefield]);
     }
 }
 

@@ -6,7 +6,8 @@ use samovar_runtime::prelude::*;
 pub struct StepMetastructure {
     /// The number of input rows is added.
     output_rowcount: bool,
-    /// The new field for it.
+    /// The new field for the number of input rows.
+    #[schemars(extend("control" = Control::Field))]
     rowcount_field: String,
 }
 
@@ -21,7 +22,21 @@ const FIELDS: [(&str, Type); 7] = [
 ];
 
 impl Declared for StepMetastructure {
-    const ABOUT: About = About::new("StepMetastructure", "Metadata structure of stream", "流的元数据");
+    const ABOUT: About = About::new("StepMetastructure", Category::Utility);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.drops_all();
+        flow.creates(FIELDS.map(|(name, _)| name));
+        flow.creates_if(self.output_rowcount, &self.rowcount_field);
+    }
 }
 
 impl TaskStep for StepMetastructure {

@@ -15,8 +15,10 @@ use crate::named_files::{existing_file, own_path, prepare_target};
 #[serde(default)]
 pub struct ZipFile {
     /// The field with the file's name.
+    #[schemars(extend("control" = Control::Field))]
     sourcefilenamefield: String,
     /// The field with the archive's name.
+    #[schemars(extend("control" = Control::Field))]
     targetfilenamefield: String,
     /// An archive from before this run keeps its other entries, and is not replaced.
     overwritezipentry: bool,
@@ -24,10 +26,12 @@ pub struct ZipFile {
     keepsourcefolder: bool,
     /// The field with the folder that those start in.
     #[serde(rename = "baseFolderField")]
+    #[schemars(extend("control" = Control::Field))]
     base_field: String,
     /// What then happens to the file.
     operation_type: Option<Afterwards>,
     /// The field with the folder that it is moved to.
+    #[schemars(extend("control" = Control::Field))]
     movetofolderfield: String,
     /// A missing folder for the archive is made.
     createparentfolder: bool,
@@ -35,7 +39,7 @@ pub struct ZipFile {
     addresultfilenames: bool,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Afterwards {
     Move,
@@ -50,10 +54,17 @@ struct Archives(Mutex<HashMap<PathBuf, Arc<Mutex<PackedFiles>>>>);
 type PackedFiles = HashMap<String, PathBuf>;
 
 impl Declared for ZipFile {
-    const ABOUT: About = About::new("ZipFile", "Zip file", "Zip文件");
+    const ABOUT: About = About::new("ZipFile", Category::Utility);
+    const FORM: Form = Form::new().icon(Icon::Archive);
 
-    fn writes(&self) -> bool {
-        true
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.sourcefilenamefield, &self.targetfilenamefield]);
+        flow.uses_if(self.keepsourcefolder, &self.base_field);
+        flow.uses_if(matches!(self.operation_type, Some(Afterwards::Move)), &self.movetofolderfield);
     }
 }
 
@@ -71,7 +82,8 @@ impl TaskStep for ZipFile {
 
 impl ZipFile {
     fn archive(&self, source: &Location, row: Row, cx: &Context) -> Result<()> {
-        let (target, entry) = (cx.path(&cx.text(row, &self.targetfilenamefield)?)?, self.entry(source, row, cx)?);
+        let target = cx.path(&cx.text(row, &self.targetfilenamefield)?)?;
+        let entry = self.entry(source, row, cx)?;
         prepare_target(&target, self.createparentfolder)?;
         let path = own_path(source)?;
         let archive = cx.execution().extension::<Archives>().0.lock().entry(target.clone()).or_default().clone();

@@ -1,7 +1,7 @@
-//! The steps of the palette's Validation category, one a file.
+//! The steps that test rows against rules, one a file.
 
 mod validator;
 
-samovar_runtime::steps! {
+samovar_runtime::register! {
     task validator::Validator,
 }

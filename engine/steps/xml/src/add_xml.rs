@@ -14,14 +14,14 @@ const MAX_DECIMALS: usize = 340;
 pub struct AddXml {
     /// The new field.
     #[serde(rename = "valueName")]
-    #[schemars(extend("inject" = "VALUE_NAME"))]
+    #[schemars(extend("inject" = "VALUE_NAME", "control" = Control::Field, "start" = "xmlvaluename"))]
     result_field: String,
     /// The root element.
     #[serde(rename = "xml_repeat_element")]
-    #[schemars(extend("inject" = "ROOT_NODE"))]
+    #[schemars(extend("inject" = "ROOT_NODE", "start" = "Row"))]
     root: String,
     /// The character set that the declaration names. What it lacks is written as entities.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding, "start" = "UTF-8"))]
     encoding: Option<String>,
     /// The declaration is left out.
     #[serde(rename = "file/omitXMLheader")]
@@ -47,19 +47,29 @@ pub struct AddXml {
 struct XmlField {
     #[serde(rename = ".")]
     options: FieldOptions,
-    /// Its name in the XML; by default the field's. With the root's name it is the root's own text.
+    /// The field's name in the XML; by default its own. With the root's name it is the root's own text.
     element: Option<String>,
     /// The text for null.
     nullif: String,
-    /// It is an attribute.
+    /// The field is written as an attribute.
     attribute: bool,
     /// The earlier element that has this attribute; by default the root.
     #[serde(rename = "attributeParentName")]
+    #[schemars(extend("control" = Control::Field))]
     parent: String,
 }
 
 impl Declared for AddXml {
-    const ABOUT: About = About::new("AddXML", "Add XML", "增加XML列");
+    const ABOUT: About = About::new("AddXML", Category::Transform);
+    const FORM: Form = Form::new().icon(Icon::Code).fills(&[Fill::new("fields/field", &["name"]).with_type("type")]);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.adds(&self.result_field, self.fields.iter().map(|field| &field.options.name));
+    }
 }
 
 impl MapStep for AddXml {
@@ -88,7 +98,8 @@ impl XmlField {
     }
 
     fn cell(&self, input: &Layout, cx: &Context) -> Result<Cell> {
-        let (index, format) = (input.index(&self.options.name)?, &self.options.format);
+        let index = input.index(&self.options.name)?;
+        let format = &self.options.format;
         checked_name(self.name())?;
         let field = match input[index].clone() {
             field if field.kind.is_numeric() => {
@@ -153,7 +164,8 @@ struct Element<'a> {
 impl Maker {
     fn document(&self, row: Row) -> Result<String> {
         let element = |name, inside| Element { name, attributes: BTreeMap::new(), inside };
-        let (mut root, mut children) = (element(&self.root, String::new()), Vec::<Element>::new());
+        let mut root = element(&self.root, String::new());
+        let mut children = Vec::<Element>::new();
         for cell @ Cell { own, index, .. } in &self.cells {
             let value = Some(row.get(*index)).filter(|value| !self.conventions.is_null(value));
             let Some(text) = value
@@ -185,7 +197,9 @@ impl Maker {
 
     fn write(&self, Element { name, attributes, inside }: Element, out: &mut String) -> Result<()> {
         out.extend(["<", name]);
-        attributes.iter().try_for_each(|(name, value)| attribute(name, value, self.charset, out))?;
+        for (name, value) in attributes.iter() {
+            attribute(name, value, self.charset, out)?;
+        }
         if inside.is_empty() {
             out.push_str("/>")
         } else {

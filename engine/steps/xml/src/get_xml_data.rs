@@ -2,7 +2,7 @@ use samovar_files::{
     Extras, Location, Origin, Reading, RepeatField, Rows, Source,
     xml::{parse, reserve},
 };
-use samovar_runtime::prelude::*;
+use samovar_runtime::{FileFormat, prelude::*};
 
 use crate::{
     decoding::Decoded,
@@ -21,13 +21,14 @@ pub struct GetXmlData {
     /// The incoming rows bring the XML instead.
     #[serde(rename = "IsInFields")]
     is_in_field: bool,
-    /// The field with it.
+    /// The field with the XML.
     #[serde(rename = "XmlField")]
+    #[schemars(extend("control" = Control::Field))]
     source_field: String,
-    /// That field names a file.
+    /// The source field names a file.
     #[serde(rename = "IsAFile")]
     is_file: bool,
-    /// It holds a web address.
+    /// The source field holds a web address.
     readurl: bool,
     /// Finding no file is no error.
     #[serde(rename = "doNotFailIfNoFile")]
@@ -38,6 +39,7 @@ pub struct GetXmlData {
     #[serde(rename = "prunePath")]
     prune_path: String,
     /// The character set of a file that declares none.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// A name without a prefix also fits an element in the default namespace.
     namespaceaware: bool,
@@ -72,7 +74,7 @@ struct XmlField {
     result_type: Content,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Element {
     #[default]
@@ -81,7 +83,7 @@ enum Element {
     Attribute,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Content {
     /// The node's text.
@@ -92,7 +94,21 @@ enum Content {
 }
 
 impl Declared for GetXmlData {
-    const ABOUT: About = About::new("getXMLData", "Get data from XML", "XML文件输入");
+    const ABOUT: About = About::new("getXMLData", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Code).reads(FileFormat::Xml);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        self.extras.distribution(self.fields.iter().map(|own| &own.field), input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self.fields.iter().map(|own| own.field.column());
+        self.extras.trace(self.is_in_field.then_some(&self.source_field), columns, flow);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter(self.validating.then(|| "validating".into()))
@@ -124,7 +140,8 @@ impl ExternalStep for GetXmlData {
     }
 
     fn run(&self, files: Vec<Location>, cx: &Context, io: &mut Io) -> Result<()> {
-        let (reading, path) = (self.reading(cx), cx.resolve(&self.loopxpath));
+        let reading = self.reading(cx);
+        let path = cx.resolve(&self.loopxpath);
         if reading.limit != self.extras.limit {
             let error = Error::new("the limit has no effect, as in Kettle, because the prune path is the loop path");
             cx.note(&departures::NO_EFFECT, error)?;
@@ -194,8 +211,8 @@ struct Extractor<'a> {
 
 impl Extractor<'_> {
     fn read(&self, source: &Source, rows: &mut Rows) -> Result<()> {
-        let (decoded, prune_path) =
-            (Decoded::new(source, self.cx.charset(&self.step.encoding)?)?, self.cx.resolve(&self.step.prune_path));
+        let decoded = Decoded::new(source, self.cx.charset(&self.step.encoding)?)?;
+        let prune_path = self.cx.resolve(&self.step.prune_path);
         if prune_path.trim_matches(['/', ' ']).is_empty() {
             let text = decoded.read_all(self.cx.memory()).or_explain(|| WITHOUT_PRUNING)?;
             let _tree = reserve(&text, self.cx.memory()).or_explain(|| WITHOUT_PRUNING)?;

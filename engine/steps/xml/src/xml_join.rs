@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use roxmltree::{Document, NodeId};
 use samovar_files::xml::{parse, reserve};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{Origin, prelude::*};
 
 use crate::{
     writing::{Printer, declaration},
@@ -15,19 +15,19 @@ use crate::{
 pub struct XmlJoin {
     /// The step with the document.
     #[serde(rename = "targetXMLstep")]
-    #[schemars(extend("inject" = "TARGET_XML_STEP"))]
+    #[schemars(extend("inject" = "TARGET_XML_STEP", "control" = Control::Step))]
     target_step: String,
-    /// Its field.
+    /// The field with the document.
     #[serde(rename = "targetXMLfield")]
-    #[schemars(extend("inject" = "TARGET_XML_FIELD"))]
+    #[schemars(extend("inject" = "TARGET_XML_FIELD", "control" = Control::Field))]
     target_field: String,
     /// The step with the fragments.
     #[serde(rename = "sourceXMLstep")]
-    #[schemars(extend("inject" = "SOURCE_XML_STEP"))]
+    #[schemars(extend("inject" = "SOURCE_XML_STEP", "control" = Control::Step))]
     source_step: String,
-    /// Its field.
+    /// The field with the fragments.
     #[serde(rename = "sourceXMLfield")]
-    #[schemars(extend("inject" = "SOURCE_XML_FIELD"))]
+    #[schemars(extend("inject" = "SOURCE_XML_FIELD", "control" = Control::Field))]
     source_field: String,
     /// The element of the document that they go into.
     #[serde(rename = "targetXPath")]
@@ -37,16 +37,16 @@ pub struct XmlJoin {
     #[serde(rename = "complexJoin")]
     #[schemars(extend("inject" = "COMPLEX_JOIN"))]
     is_complex: bool,
-    /// That field.
+    /// The field of the fragment's row that a `?` in the path stands for.
     #[serde(rename = "joinCompareField")]
-    #[schemars(extend("inject" = "JOIN_COMPARE_FIELD"))]
+    #[schemars(extend("inject" = "JOIN_COMPARE_FIELD", "control" = Control::Field))]
     key_field: String,
     /// The new field.
     #[serde(rename = "valueXMLField")]
-    #[schemars(extend("inject" = "VALUE_XML_FIELD"))]
+    #[schemars(extend("inject" = "VALUE_XML_FIELD", "control" = Control::Field))]
     result_field: String,
     /// The character set that the declaration names.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// The declaration is left out.
     #[serde(rename = "omitXMLHeader")]
@@ -59,7 +59,27 @@ pub struct XmlJoin {
 }
 
 impl Declared for XmlJoin {
-    const ABOUT: About = About::new("XMLJoin", "XML join", "XML连接");
+    const ABOUT: About = About::new("XMLJoin", Category::Joins);
+    const FORM: Form = Form::new().icon(Icon::Code);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_in(&self.source_step, self.is_complex.then_some(&self.key_field));
+        flow.drops_all();
+        flow.joins(&self.target_step);
+        let parts = vec![
+            Origin::stream(&self.target_step, &self.target_field),
+            Origin::stream(&self.source_step, &self.source_field),
+        ];
+        flow.adds_from(&self.result_field, parts);
+    }
 
     fn streams(&self) -> Vec<&str> {
         vec![&self.target_step, &self.source_step]
@@ -68,13 +88,15 @@ impl Declared for XmlJoin {
 
 impl TaskStep for XmlJoin {
     fn plan<'a>(&'a self, cx: &'a Context, _: &Layout) -> Result<Task<'a>> {
-        let (target, source) = (cx.stream(&self.target_step)?, cx.stream(&self.source_step)?);
+        let target = cx.stream(&self.target_step)?;
+        let source = cx.stream(&self.source_step)?;
         Ok(Task::new(&target.layout().with([Field::new(&self.result_field, Type::String)]), move |io| {
             let Some(first) = io.read_from(&target)? else { return Ok(()) };
             let text = cx.text(first.row(0), &self.target_field)?;
             let _tree = reserve(&text, cx.memory())?;
             let document = parse(&text).or_explain(|| format!("field [{}]", self.target_field))?;
-            let (mut printer, mut places) = (self.printer(), HashMap::new());
+            let mut printer = self.printer();
+            let mut places = HashMap::new();
             while let Some(batch) = io.read_from(&source)? {
                 for row in batch.rows() {
                     let (place, fragment) =

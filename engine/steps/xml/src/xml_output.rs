@@ -15,11 +15,11 @@ pub struct XmlOutput {
     #[serde(rename = "file/zipped")]
     #[schemars(extend("inject" = "ZIPPED"))]
     is_zipped: bool,
-    /// It is made only when the first row arrives.
+    /// The file is made only when the first row arrives.
     #[serde(rename = "file/do_not_open_newfile_init")]
     #[schemars(extend("inject" = "DO_NOT_CREATE_FILE_AT_STARTUP"))]
     waits_for_row: bool,
-    /// It is added to the result.
+    /// The file is added to the result.
     #[serde(rename = "file/add_to_result_filenames")]
     #[schemars(extend("inject" = "ADD_TO_RESULT"))]
     adds_to_result: bool,
@@ -32,16 +32,16 @@ pub struct XmlOutput {
     #[schemars(extend("inject" = "PASS_TO_SERVLET"))]
     servlet_output: bool,
     /// The character set; UTF-8 by default.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding, "start" = "UTF-8"))]
     encoding: Option<String>,
     /// The default namespace.
     #[schemars(extend("inject" = "NAMESPACE"))]
     name_space: String,
     /// The root element.
-    #[schemars(extend("inject" = "MAIN_ELEMENT"))]
+    #[schemars(extend("inject" = "MAIN_ELEMENT", "start" = "Rows"))]
     xml_main_element: String,
     /// A row's element.
-    #[schemars(extend("inject" = "REPEAT_ELEMENT"))]
+    #[schemars(extend("inject" = "REPEAT_ELEMENT", "start" = "Row"))]
     xml_repeat_element: String,
     /// The fields to write; without any, all as they arrive.
     #[serde(rename = "fields/field")]
@@ -58,13 +58,13 @@ pub struct XmlOutput {
 struct XmlField {
     #[serde(rename = ".")]
     options: FieldOptions,
-    /// Its name in the file; by default the field's.
+    /// The field's name in the file; by default its own.
     element: Option<String>,
     /// Whether it is written as an element or as an attribute.
     content_type: Content,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 enum Content {
     #[default]
     Element,
@@ -72,17 +72,33 @@ enum Content {
 }
 
 impl Declared for XmlOutput {
-    const ABOUT: About = About::new("XMLOutput", "XML output", "XML输出");
+    const ABOUT: About = About::new("XMLOutput", Category::Output);
+    const FORM: Form = Form::new()
+        .icon(Icon::Code)
+        .start(&[("file/extention", "xml"), ("file/splitevery", "0")])
+        .fills(&[Fill::new("fields/field", &["name"]).with_type("type")]);
     const NO_EFFECT: &[&str] = &["fields/field/nullif"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.file.name)]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        let columns = self
+            .fields
+            .iter()
+            .map(|field| (field.element.as_deref().unwrap_or(&field.options.name), &*field.options.name));
+        flow.writes_or_all(&self.file.dataset().unless(self.servlet_output), columns);
+    }
 
     fn departures(&self) -> Vec<Finding> {
         let listed = self.fields.iter().map(|own| own.element.as_ref().unwrap_or(&own.options.name));
         let wrong = listed.chain([&self.xml_repeat_element]).filter(|name| !is_name(name));
         wrong.map(|name| Finding::new(&departures::XML_NAME, format_args!("[{name}]"))).collect()
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 }
 
@@ -140,7 +156,8 @@ impl XmlOutput {
         } else {
             let (name, entry) =
                 compression.names(&names.bare(&names.stem, format_args!("{:05}", part + 1))?, &names.extension);
-            let (adds_to_result, zip_entry) = (self.adds_to_result, self.is_zipped.then_some(entry));
+            let adds_to_result = self.adds_to_result;
+            let zip_entry = self.is_zipped.then_some(entry);
             TextFile::open(&name, &Opening { encoding, append: false, adds_to_result, zip_entry }, cx)?
         };
         if !self.name_space.is_empty() {
@@ -180,7 +197,8 @@ impl XmlOutput {
     }
 
     fn line(&self, row: Row, cells: &[Cell], charset: Charset, cx: &Context) -> Result<String> {
-        let (mut start, mut inside) = (format!("<{}", self.xml_repeat_element), String::new());
+        let mut start = format!("<{}", self.xml_repeat_element);
+        let mut inside = String::new();
         for (place, Cell { index, name, content, formatter }) in cells.iter().enumerate() {
             let value = row.get(*index);
             inside.extend((place > 0 && *content == Content::Element).then_some(' '));

@@ -17,18 +17,21 @@ use crate::decoding::read_file;
 pub struct XsdStep {
     /// The field with the XML.
     xmlstream: String,
-    /// It names a file.
+    /// The XML's field names a file.
     xmlsourcefile: bool,
     /// Where the schema is named.
     xsdsource: Named,
     /// The schema's file.
     #[serde(rename = "xdsfilename")]
+    #[schemars(extend("control" = Control::Field))]
     schema_file: String,
     /// The field that names it.
+    #[schemars(extend("control" = Control::Field))]
     xsddefinedfield: String,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
-    /// It has one of the next two texts, and is no Boolean.
+    /// The result is one of two texts, and no Boolean.
     outputstringfield: bool,
     /// The text for valid XML.
     ifxmlvalid: String,
@@ -36,11 +39,12 @@ pub struct XsdStep {
     ifxmlunvalid: String,
     /// The first fault is added too.
     addvalidationmsg: bool,
-    /// The new field for that.
+    /// The new field for the first fault.
+    #[schemars(extend("control" = Control::Field))]
     validationmsgfield: String,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Named {
     /// In the step.
@@ -53,8 +57,18 @@ enum Named {
 }
 
 impl Declared for XsdStep {
-    const ABOUT: About = About::new("XSDValidator", "XSD validator", "XSD验证");
+    const ABOUT: About = About::new("XSDValidator", Category::Validation);
     const NO_EFFECT: &[&str] = &["allowExternalEntities"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(matches!(self.xsdsource, Named::FieldName), &self.xsddefinedfield);
+        flow.adds(&self.resultfieldname, [&self.xmlstream]);
+        flow.creates_if(self.addvalidationmsg, &self.validationmsgfield);
+    }
 }
 
 impl TaskStep for XsdStep {
@@ -131,16 +145,18 @@ pub struct XsdEntry {
 }
 
 impl Declared for XsdEntry {
-    const ABOUT: About = About::new("XSD_VALIDATOR", "XSD validator", "XSD验证");
+    const ABOUT: About = About::new("XSD_VALIDATOR", Category::Xml);
     const NO_EFFECT: &[&str] = &["allowExternalEntities"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
 }
 
 impl Entry for XsdEntry {
     fn run(&self, cx: &EntryContext, _: &mut Outcome) -> Result<bool> {
-        let (file, schema) = (
-            cx.locate_input(&cx.resolve(&self.xmlfilename))?,
-            load(&cx.input_path(&cx.resolve(&self.xsdfilename))?, cx)?,
-        );
+        let file = cx.locate_input(&cx.resolve(&self.xmlfilename))?;
+        let schema = load(&cx.input_path(&cx.resolve(&self.xsdfilename))?, cx)?;
         let xml = read_file(&file, cx.memory())?;
         let _tree = reserve(&xml, cx.memory())?;
         fault(&schema, &xml).map_or(Ok(true), |fault| Err(Error::new(format_args!("[{file}] is not valid: {fault}"))))

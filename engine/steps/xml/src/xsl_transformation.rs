@@ -17,6 +17,7 @@ use crate::{decoding::read_file, xslt::Stylesheet};
 #[serde(default)]
 struct Styling {
     /// The stylesheet's file.
+    #[schemars(extend("control" = Control::Field))]
     xslfilename: String,
     /// With `SAXON`, a stylesheet for XSLT 2.0 is refused.
     #[serde(alias = "xsltfactory")]
@@ -33,8 +34,10 @@ struct Styling {
 #[serde(default)]
 struct Parameter {
     /// In the step the field with the value, and in the entry the value.
+    #[schemars(extend("control" = Control::Field))]
     field: String,
     /// The parameter.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
 }
 
@@ -42,8 +45,10 @@ struct Parameter {
 #[serde(default)]
 struct Property {
     /// An attribute of `xsl:output`.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
-    /// Its value.
+    /// The attribute's value.
+    #[schemars(extend("control" = Control::Field))]
     value: String,
 }
 
@@ -78,7 +83,9 @@ impl Styling {
 
     fn compile(&self, text: &str, scope: &Scope) -> Result<Stylesheet> {
         let mut sheet = supported(text, self.is_for_saxon())?;
-        self.properties.iter().try_for_each(|own| sheet.output.set(&own.name, &scope.resolve(&own.value)))?;
+        for own in self.properties.iter() {
+            sheet.output.set(&own.name, &scope.resolve(&own.value))?;
+        }
         Ok(sheet)
     }
 
@@ -92,21 +99,34 @@ impl Styling {
 #[serde(default)]
 pub struct XsltStep {
     /// The field with the XML.
+    #[schemars(extend("control" = Control::Field))]
     fieldname: String,
     /// The new field.
+    #[schemars(extend("control" = Control::Field))]
     resultfieldname: String,
     #[serde(rename = ".")]
     styling: Styling,
     /// A field gives the stylesheet instead.
     xslfilefielduse: bool,
-    /// That field.
+    /// The field that gives the stylesheet.
+    #[schemars(extend("control" = Control::Field))]
     xslfilefield: String,
-    /// It names a file, and does not hold the stylesheet itself. On when the tag is missing.
-    xslfieldisafile: Option<bool>,
+    /// The stylesheet's field names a file, and does not hold the stylesheet itself. On when the tag is missing.
+    xslfieldisafile: OnByDefault,
 }
 
 impl Declared for XsltStep {
-    const ABOUT: About = About::new("XSLT", "XSL transformation", "XSL转换");
+    const ABOUT: About = About::new("XSLT", Category::Transform);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.xslfilefielduse, &self.xslfilefield);
+        let parameters = self.styling.parameters.iter().map(|parameter| &parameter.field);
+        flow.adds(&self.resultfieldname, parameters.chain([&self.fieldname]));
+    }
 
     fn hints(&self) -> Hints {
         self.styling.hints(self.xslfilefielduse)
@@ -135,7 +155,7 @@ impl TaskStep for XsltStep {
 
 impl XsltStep {
     fn stylesheet(&self, named: &str, cx: &Context) -> Result<Stylesheet> {
-        let is_file = !self.xslfilefielduse || self.xslfieldisafile.unwrap_or(true);
+        let is_file = !self.xslfilefielduse || self.xslfieldisafile.is_on();
         self.styling
             .compile(&if is_file { read_file(&cx.locate_input(named)?, cx.memory())? } else { named.into() }, cx)
     }
@@ -154,13 +174,34 @@ pub struct XsltEntry {
     /// The first three fields of each result row name those three files instead.
     filenamesfromprevious: bool,
     /// When the file to write is there: 0 adds the time to the new one's name, 1 does nothing, and 2 fails.
-    iffileexists: u8,
+    iffileexists: IfExists,
     /// The new file is added to the result.
     addfiletoresult: bool,
 }
 
+/// What happens when the file is there already.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum IfExists {
+    #[default]
+    #[serde(rename = "0")]
+    AddTime,
+    #[serde(rename = "1")]
+    Skip,
+    #[serde(rename = "2", other)]
+    Fail,
+}
+
 impl Declared for XsltEntry {
-    const ABOUT: About = About::new("XSLT", "XSL transformation", "XSL转换");
+    const ABOUT: About = About::new("XSLT", Category::Xml);
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![if self.filenamesfromprevious { Effect::Other } else { Effect::file(&self.outputfilename) }]
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.reads(&Dataset::file(&self.xmlfilename).unless(self.filenamesfromprevious));
+        flow.writes(&Dataset::file(&self.outputfilename).unless(self.filenamesfromprevious));
+    }
 
     fn hints(&self) -> Hints {
         self.styling.hints(self.filenamesfromprevious)
@@ -198,14 +239,14 @@ impl XsltEntry {
         let target = cx.locate(name)?;
         match self.iffileexists {
             _ if target.facts().is_none() => Ok(Some(target)),
-            0 => {
+            IfExists::AddTime => {
                 let now = Timestamp::now().to_zoned_datetime(cx.conventions().zone.clone());
                 let (stem, extension) =
                     name.split_at(name.rfind('.').filter(|_| !target.extension().is_empty()).unwrap_or(name.len()));
                 cx.locate(&format!("{stem}_{}{extension}", now.strftime("%Y%m%d%H%M%S%3f"))).map(Some)
             }
-            1 => Ok(None),
-            _ => Err(Error::new(format_args!("{target} is there already"))),
+            IfExists::Skip => Ok(None),
+            IfExists::Fail => Err(Error::new(format_args!("{target} is there already"))),
         }
     }
 
@@ -214,7 +255,8 @@ impl XsltEntry {
         let text = sheet
             .transform(&read_file(xml, cx.memory())?, &self.styling.parameters(cx, Ok)?, cx)
             .or_explain(|| format!("[{xml}]"))?;
-        let (charset, draft) = (sheet.output.charset()?, Draft::new(target.clone(), false)?);
+        let charset = sheet.output.charset()?;
+        let draft = Draft::new(target.clone(), false)?;
         target.parent().make_folder()?;
         replace_file(draft.path(), |file| {
             file.write_all(&[charset.mark(), &charset.encode_all(&text)].concat()).map_err(Error::new)

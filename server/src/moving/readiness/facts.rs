@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use samovar_document::{Document, Element};
 use samovar_runtime::preflight::Outline;
-use samovar_runtime::{Engine, Found, Source, Unsupported, Variables, files};
+use samovar_runtime::{Effect, Engine, Found, Source, Unsupported, Variables, files};
 
 use super::{Cause, Departure, DepartureInFile, Obstacle, has_variable};
 use crate::RepoPath;
@@ -15,9 +15,6 @@ use crate::repository::SharedKind;
 /// What the tags of local files and folders have in their names, and what those of other things have too.
 const PATH_WORDS: [&str; 4] = ["file", "dir", "folder", "path"];
 const OTHER_WORDS: [&str; 6] = ["mask", "wildcard", "ftp", "remote", "xpath", "field"];
-
-/// The steps and entries that can call Java.
-const SCRIPTED: [&str; 5] = ["ScriptValueMod", "EVAL", "Janino", "JavaFilter", "UserDefinedJavaClass"];
 
 pub(super) struct Facts {
     /// The document without its content: its kind, and its folder in Kettle.
@@ -58,7 +55,7 @@ impl Facts {
         };
         let of_steps = check.unsupported.iter().filter(|found| !is_of_connection(found));
         let mut obstacles: Vec<_> = of_steps
-            .map(|found| (classified(found, document), found))
+            .map(|found| (classified(found, document, engine), found))
             .map(|((cause, what), found)| obstacle(cause, what, &found.place))
             .collect();
         for name in check.connections.iter().filter(|name| !has_variable(name)) {
@@ -97,13 +94,14 @@ impl Facts {
 }
 
 /// A class is named without the step, so that its uses count together.
-fn classified<'a>(found: &'a Unsupported, document: &Document) -> (Cause, &'a str) {
-    let mut types = ["step/type", "entries/entry/type"].into_iter().flat_map(|path| document.root().children(path));
+fn classified<'a>(found: &'a Unsupported, document: &Document, engine: &Engine) -> (Cause, &'a str) {
+    let parts = [document.root().children("step"), document.root().children("entries/entry")].concat();
+    let runs_script = |part: &&Element| {
+        part.text_at("name") == found.place && engine.catalog().effects(document.kind(), part).contains(&Effect::Script)
+    };
     match found.what.split_once('.') {
-        _ if types.any(|kind| kind.text() == found.what) => (Cause::Step, &found.what),
-        Some((kind, class)) if SCRIPTED.contains(&kind) && !found.place.is_empty() && !class.contains('=') => {
-            (Cause::Class, class)
-        }
+        _ if parts.iter().any(|part| part.text_at("type") == found.what) => (Cause::Step, &found.what),
+        Some((_, class)) if !class.contains('=') && parts.iter().any(runs_script) => (Cause::Class, class),
         _ => (Cause::Option, &found.what),
     }
 }
@@ -123,7 +121,9 @@ fn out_of_reach(name: &str) -> Option<String> {
 
 /// Those of a step that calls a document are left out: a call is followed.
 fn places(document: &Document, engine: &Engine) -> Vec<(String, String)> {
-    let (transformation, job, mut places) = (document.transformation(), document.job(), Vec::new());
+    let transformation = document.transformation();
+    let job = document.job();
+    let mut places = Vec::new();
     let steps = transformation.steps.iter().filter(|step| step.runs).map(|step| step.element);
     let entries = job.entries.iter().zip(job.reachable()).filter(|(_, runs)| *runs).map(|(entry, _)| entry.element);
     for part in steps.chain(entries).filter(|part| engine.catalog().links(document.kind(), part).calls.is_empty()) {

@@ -14,7 +14,7 @@ use samovar_values::{Batch, Layout, Value, find_zone};
 use session::{LOST, Session, failure};
 use values::Reading;
 
-use super::{Call, Connection, Matches, Select, Sink, Surroundings, Target, waiter::FAREWELL, worker::Worker};
+use super::{Call, Connection, Matches, Select, Sink, Surroundings, Target, waiter::CLOSE_TIMEOUT, worker::Worker};
 use crate::{
     Protection,
     definition::Definition,
@@ -128,7 +128,7 @@ impl Client {
     fn kill(&self) {
         let (config, sql) = (self.config.clone(), format!("ALTER SYSTEM KILL SESSION '{}' IMMEDIATE", self.identity));
         let kill = move || log_in(config)?.execute(&sql, &[]).map(drop).map_err(failure);
-        if let Err(error) = Worker::start(&Default::default(), FAREWELL, kill) {
+        if let Err(error) = Worker::start(&Default::default(), CLOSE_TIMEOUT, kill) {
             let note = Error::new(format_args!(
                 "Oracle session {} may go on with its statement, and will then roll back; ending it failed: {error}",
                 self.identity

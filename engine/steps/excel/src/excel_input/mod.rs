@@ -3,7 +3,7 @@ mod rows;
 mod sheets;
 
 use samovar_files::{FactFields, FaultOptions, FileList, Location, RepeatField, each_name};
-use samovar_runtime::{decrypt_password, prelude::*};
+use samovar_runtime::{FileFormat, Role, decrypt_password, prelude::*};
 
 use self::rows::Reader;
 
@@ -19,17 +19,22 @@ pub struct ExcelInput {
     /// The files are named by the incoming rows instead.
     accept_filenames: bool,
     /// The field with the names.
+    #[schemars(extend("control" = Control::Field, "needs" = "accept_filenames"))]
     accept_field: String,
     /// The files are added to the result. On when the tag is missing.
-    add_to_result_filenames: Option<bool>,
+    #[schemars(extend("start" = "Y"))]
+    add_to_result_filenames: OnByDefault,
     /// The password of an encrypted file. Not supported.
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// The sheets to read; all when none has a name.
     #[serde(rename = "sheets/sheet")]
     sheets: Vec<Sheet>,
     /// The first row of each is passed over.
+    #[schemars(extend("start" = "Y"))]
     header: bool,
     /// Empty rows are passed over.
+    #[schemars(extend("start" = "Y"))]
     noempty: bool,
     /// An empty row ends a sheet.
     stoponempty: bool,
@@ -43,16 +48,21 @@ pub struct ExcelInput {
     }))]
     fields: Vec<RepeatField>,
     /// A cell of another type than its field is a fault, unless the field is a String.
+    #[schemars(extend("group" = Group::Faults))]
     strict_types: bool,
     #[serde(rename = "./.")]
     faults: FaultOptions,
     /// A new field for the file's name.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     filefield: String,
-    /// One for the sheet's name.
+    /// A new field for the sheet's name.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     sheetfield: String,
-    /// One for the row's number in its sheet, from 1.
+    /// A new field for the row's number in its sheet, from 1.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     sheetrownumfield: String,
-    /// One for its number among all.
+    /// A new field for the row's number among all.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     rownumfield: String,
     #[serde(rename = "././.")]
     facts: FactFields,
@@ -73,7 +83,34 @@ struct Sheet {
 }
 
 impl Declared for ExcelInput {
-    const ABOUT: About = About::new("ExcelInput", "Microsoft Excel input", "Excel输入");
+    const ABOUT: About = About::new("ExcelInput", Category::Input).role(Role::ReadSheet);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sheet)
+        .pages(&[
+            Page::new("files", &["file", "sheets/sheet", "header", "noempty", "stoponempty", "limit"]),
+            Page::new(
+                "fields",
+                &[
+                    "fields/field/name",
+                    "fields/field/type",
+                    "fields/field/format",
+                    "fields/field/length",
+                    "fields/field/precision",
+                    "fields/field/trim_type",
+                    "fields/field/decimal",
+                    "fields/field/group",
+                ],
+            ),
+        ])
+        .start(&[
+            ("accept_stepname", ""),
+            ("bad_line_files_destination_directory", ""),
+            ("bad_line_files_extension", "warning"),
+            ("encoding", ""),
+            ("spreadsheet_type", "POI"),
+        ])
+        .reads(FileFormat::Sheet)
+        .step_tags(&["accept_stepname"]);
     const NO_EFFECT: &[&str] = &[
         "spreadsheet_type",
         "encoding",
@@ -81,6 +118,24 @@ impl Declared for ExcelInput {
         "bad_line_files_destination_directory",
         "bad_line_files_extension",
     ];
+
+    fn effects(&self) -> Vec<Effect> {
+        self.faults.effects()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        let counts_rows =
+            self.limit > 0 || !self.rownumfield.is_empty() || self.fields.iter().any(|field| field.repeat);
+        Distribution::of_file_reader(counts_rows, input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.accept_filenames, &self.accept_field);
+        flow.drops_all();
+        flow.reads_columns(&self.files.dataset(), self.fields.iter().map(|field| &field.options.name));
+        flow.creates(self.places());
+        self.facts.trace(flow);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter((!decrypt_password(&self.password).trim().is_empty()).then(|| "password".into()))
@@ -99,8 +154,8 @@ impl ExternalStep for ExcelInput {
     }
 
     fn layout(&self, cx: &Context, _: &Layout) -> Result<Option<Layout>> {
-        let (text, number) =
-            (Field::new("", Type::String).with_size(250, -1), Field::new("", Type::Integer).with_size(10, 0));
+        let text = Field::new("", Type::String).with_size(250, -1);
+        let number = Field::new("", Type::Integer).with_size(10, 0);
         let places = self.places().into_iter().zip([&text, &text, &number, &number]);
         let places = places.filter(|(name, _)| !name.is_empty()).map(|(name, field)| field.renamed(name));
         Ok(Some(

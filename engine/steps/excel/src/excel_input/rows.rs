@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         let step = self.step;
         let mut book = Workbook::open(file)?;
         let mut faulty = FaultFiles::default();
-        if step.add_to_result_filenames.unwrap_or(true) {
+        if step.add_to_result_filenames.is_on() {
             self.cx.add_result_file(file.path());
         }
         let facts = step.facts.values(Some(file));

@@ -30,29 +30,32 @@ pub struct ExcelWriter {
     if_sheet_exists: Existing,
     /// The files are added to the result. On when the tag is missing.
     #[serde(rename = "add_to_result_filenames")]
-    adds_to_result: Option<bool>,
+    adds_to_result: OnByDefault,
     /// The workbook opens at this sheet.
+    #[schemars(extend("start" = "Y"))]
     make_sheet_active: bool,
     /// The formulas of an .xlsx file lose their stored results, so that no program shows an old one.
     force_formula_recalculation: bool,
     template: Template,
     /// Where the rows start, such as `B3`.
+    #[schemars(extend("start" = "A1"))]
     starting_cell: String,
     /// What happens to the rows that are there.
     row_writing_method: Method,
     /// The first row has the fields' titles.
+    #[schemars(extend("start" = "Y"))]
     header: bool,
-    /// So has the last.
+    /// The last row has the fields' titles.
     footer: bool,
     /// A cell that is written over keeps its style.
     leave_existing_styles_unchanged: bool,
     /// In a sheet that exists, the rows start after its last.
     append_lines: bool,
-    /// They start this many rows later, or earlier.
+    /// Appended rows start this many rows later, or earlier.
     append_offset: i32,
     /// This many empty rows come first.
     append_empty: u32,
-    /// They get no header.
+    /// Appended rows get no header.
     append_omit_header: bool,
     /// The fields to write; without any, all as they arrive.
     #[serde(rename = "fields/field")]
@@ -69,16 +72,18 @@ pub struct ExcelWriter {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::Style))]
 struct Template {
     /// A new file starts as a copy of a template.
     enabled: bool,
-    /// That template.
+    /// The template's file.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// A new sheet starts as a copy of another, without its drawings.
     sheet_enabled: bool,
-    /// That other sheet.
+    /// The sheet that a new one starts as a copy of.
     sheetname: String,
-    /// It is then hidden.
+    /// The sheet that was copied is then hidden.
     hidden: bool,
 }
 
@@ -86,22 +91,27 @@ struct Template {
 #[serde(default, rename_all = "camelCase")]
 struct WrittenField {
     /// The field.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
-    /// Its title in the header; by default its name.
+    /// The field's title in the header; by default its name.
     title: Option<String>,
     /// One of Excel's formats, such as `0.00` or `yyyy-mm-dd`.
+    #[schemars(extend("control" = Control::Mask))]
     format: Option<String>,
     /// A cell whose style its cells get, such as `A2` or `Styles!A2`.
     style_cell: String,
-    /// One for its title.
+    /// A cell whose style the field's title gets.
     title_style_cell: String,
-    /// Its texts are formulas, which are worked out when the file is opened. Only in .xlsx.
+    /// The field's texts are formulas, which are worked out when the file is opened. Only in .xlsx.
     formula: bool,
     /// The field with an address that its cell links to. Only in .xlsx.
+    #[schemars(extend("control" = Control::Field))]
     hyperlink_field: String,
     /// The field with its cell's comment. Only in .xlsx.
+    #[schemars(extend("control" = Control::Field))]
     comment_field: String,
     /// The field with that comment's author.
+    #[schemars(extend("control" = Control::Field))]
     comment_author_field: String,
 }
 
@@ -120,7 +130,7 @@ impl WrittenField {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Existing {
     /// It is replaced.
@@ -130,7 +140,7 @@ enum Existing {
     Reuse,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Method {
     /// They are written over.
@@ -141,7 +151,12 @@ enum Method {
 }
 
 impl Declared for ExcelWriter {
-    const ABOUT: About = About::new("TypeExitExcelWriterStep", "Microsoft Excel writer", "Microsoft Excel 输出");
+    const ABOUT: About = About::new("TypeExitExcelWriterStep", Category::Output);
+    const FORM: Form = Form::new()
+        .icon(Icon::Sheet)
+        .start(&[("file/extention", "xlsx"), ("file/splitevery", "0")])
+        .controls(&[("file/name", Control::File)])
+        .fills(&[Fill::new("fields/field", &["name"])]);
     const NO_EFFECT: &[&str] = &[
         "fields/field/type",
         "file/stream_data",
@@ -149,6 +164,22 @@ impl Declared for ExcelWriter {
         "file/create_parent",
         "file/retain_null_values",
     ];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::file(&self.file.name)]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::WholeFile
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for field in &self.fields {
+            flow.uses([&field.hyperlink_field, &field.comment_field, &field.comment_author_field]);
+        }
+        let columns = self.fields.iter().map(|field| (field.title.as_deref().unwrap_or(&field.name), &*field.name));
+        flow.writes_or_all(&self.file.dataset(), columns);
+    }
 
     fn unsupported(&self) -> Vec<String> {
         let mut unsupported = Vec::new();
@@ -162,10 +193,6 @@ impl Declared for ExcelWriter {
         unsupported
     }
 
-    fn writes(&self) -> bool {
-        true
-    }
-
     fn appends_to(&self) -> Option<String> {
         self.adds_rows().then(|| self.file.name.clone())
     }
@@ -173,10 +200,12 @@ impl Declared for ExcelWriter {
 
 impl TaskStep for ExcelWriter {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (names, columns) = (Names::new(&self.file, cx)?, filling::columns(self, input, cx)?);
+        let names = Names::new(&self.file, cx)?;
+        let columns = filling::columns(self, input, cx)?;
         let split = if self.append_lines { 0 } else { names.split };
         Ok(Task::new(input, move |io| {
-            let (mut open, mut count) = (None, 0u64);
+            let mut open = None;
+            let mut count = 0u64;
             while let Some(batch) = io.read()? {
                 for row in batch.rows() {
                     if count > 0 && count.is_multiple_of(split) {
@@ -211,7 +240,8 @@ impl ExcelWriter {
     }
 
     fn start<'a>(&'a self, name: &str, columns: &'a [filling::Written], cx: &'a Context) -> Result<Filling<'a>> {
-        let (draft, own_name) = (samovar_files::draft(name, false, cx)?, cx.resolve(&self.sheet.sheetname));
+        let draft = samovar_files::draft(name, false, cx)?;
+        let own_name = cx.resolve(&self.sheet.sheetname);
         let own_name = if own_name.is_empty() { "Sheet1" } else { &own_name };
         let claim = Claim::new(draft.target())?;
         let is_reused = self.if_file_exists == Existing::Reuse && draft.target().facts().is_some();
@@ -222,7 +252,7 @@ impl ExcelWriter {
             _ => Box::new(Xls::blank(sheet_name(own_name)?)),
         };
         let (sheet, is_new) = self.prepare_sheet(&mut *book, own_name, cx)?;
-        if self.adds_to_result.unwrap_or(true) {
+        if self.adds_to_result.is_on() {
             cx.add_result_file(draft.target().path());
         }
         if self.force_formula_recalculation {
@@ -245,9 +275,11 @@ impl ExcelWriter {
 
     /// The sheet to write, and whether it is new.
     fn prepare_sheet(&self, book: &mut dyn Book, name: &str, cx: &Context) -> Result<(usize, bool)> {
-        let (names, template) = (book.sheet_names(), cx.resolve(&self.template.sheetname));
+        let names = book.sheet_names();
+        let template = cx.resolve(&self.template.sheetname);
         let found = filling::find_sheet(&names, name).ok();
-        let (sheet, is_new) = (found.unwrap_or(names.len()), found.is_none() || self.if_sheet_exists == Existing::New);
+        let sheet = found.unwrap_or(names.len());
+        let is_new = found.is_none() || self.if_sheet_exists == Existing::New;
         if is_new {
             let template = self.template.sheet_enabled.then(|| filling::find_sheet(&names, &template)).transpose()?;
             book.renew(sheet, sheet_name(name)?, template)?;

@@ -22,25 +22,32 @@ pub struct Executor {
     #[serde(rename = ".")]
     pub called: Called,
     /// How many rows each run gets as its result rows; 0 for all.
+    #[schemars(extend("start" = "1"))]
     group_size: String,
     /// Without a size: a new run starts when this field changes.
+    #[schemars(extend("control" = Control::Field))]
     group_field: String,
     /// Without a size or a field: a new run starts after so many milliseconds.
     group_time: String,
     pub parameters: Parameters,
     /// The step that gets a row about each run.
+    #[schemars(extend("control" = Control::Step, "group" = Group::Result))]
     execution_result_target_step: String,
     #[serde(rename = "./.")]
     result_fields: ResultFields,
     /// The step that gets the runs' result rows.
+    #[schemars(extend("control" = Control::Step, "group" = Group::Result))]
     result_rows_target_step: String,
     /// The fields that those are expected to have. Those of a job get these names, by their position.
     result_rows_field: Vec<DeclaredField>,
     /// The step that gets a row for each result file.
+    #[schemars(extend("control" = Control::Step, "group" = Group::Result))]
     result_files_target_step: String,
-    /// That row's field; for a job it is always `filename`.
+    /// The field with a result file's name; for a job it is always `filename`.
+    #[schemars(extend("control" = Control::Field, "group" = Group::Result))]
     result_files_file_name_field: String,
     /// The step that gets the input rows.
+    #[schemars(extend("control" = Control::Step, "group" = Group::Result))]
     executors_output_step: String,
 }
 
@@ -66,7 +73,9 @@ impl Executor {
             files: outlet(&self.result_files_target_step),
             input: outlet(&self.executors_output_step),
         };
-        outlets.input.iter().for_each(|outlet| _ = outlet.announce(io.input_layout()));
+        for outlet in outlets.input.iter() {
+            _ = outlet.announce(io.input_layout());
+        }
         let mut failed_job = None;
         self.groups(cx, io.input_layout())?.each(io, cx.memory(), |group, _| {
             let outcome = self.run_once(source, &group, &outlets, cx)?;
@@ -82,7 +91,9 @@ impl Executor {
                 }
             }
         })?;
-        outlets.rows.inspect(|outlet| _ = outlet.announce(&DeclaredField::layout(&self.result_rows_field)));
+        if let Some(outlet) = outlets.rows {
+            _ = outlet.announce(&DeclaredField::layout(&self.result_rows_field));
+        }
         failed_job.map_or(Ok(()), Err)
     }
 
@@ -134,11 +145,14 @@ impl Executor {
             let log = log.clone();
             request.log = request.log.tee(move |line: &LogLine| keep_line(&mut log.lock(), line));
         }
-        let (started, outcome) = (Instant::now(), cx.run(request));
+        let started = Instant::now();
+        let outcome = cx.run(request);
         cx.stop().check()?;
         push(&outlets.input, || group.to_vec())?;
         if let Some(outlet) = &outlets.rows {
-            self.result_rows(source, &outcome.rows)?.iter().try_for_each(|batch| outlet.push(batch))?;
+            for batch in self.result_rows(source, &outcome.rows)?.iter() {
+                outlet.push(batch)?;
+            }
         }
         push(&outlets.results, || vec![self.result_fields.row(&outcome, started.elapsed(), &log.lock())])?;
         push(&outlets.files, || vec![self.file_rows(source, &outcome)])?;
@@ -149,6 +163,13 @@ impl Executor {
         let name = if source.document.kind() == Kind::Job { "filename" } else { &self.result_files_file_name_field };
         let layout = Layout::from_iter([Field::new(name, Type::String)]);
         Batch::from_rows(&layout, outcome.files.keys().map(|path| [files::address(path).into()]))
+    }
+
+    /// Each of its hops has other fields, so none is known.
+    pub fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.group_field]);
+        flow.uses(self.parameters.fields());
+        flow.has_unknown_fields();
     }
 }
 

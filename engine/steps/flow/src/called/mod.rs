@@ -17,20 +17,20 @@ use samovar_runtime::{
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Called {
-    /// Which of the next settings name it.
+    /// Whether the called document is named by its file, its name or its id.
     #[schemars(extend("inject" = "TRANS_SEPECIFICATION_METHOD"))]
     specification_method: Specification,
-    /// Its file. It may hold variables.
-    #[schemars(extend("inject" = "FILE_NAME"))]
+    /// The called document's file. It may hold variables.
+    #[schemars(extend("inject" = "FILE_NAME", "control" = Control::File))]
     filename: String,
-    /// Its folder in the repository.
+    /// The called document's folder in the repository.
     #[schemars(extend("inject" = "DIRECTORY_PATH"))]
     directory_path: String,
-    /// Its name in the repository; `job_name` for a job.
+    /// The called document's name in the repository; `job_name` for a job.
     #[serde(alias = "job_name")]
     #[schemars(extend("inject" = "TRANS_NAME"))]
     trans_name: String,
-    /// Its id in Kettle's repository; `job_object_id` for a job.
+    /// The called document's id in Kettle's repository; `job_object_id` for a job.
     #[serde(alias = "job_object_id")]
     trans_object_id: String,
 }
@@ -58,7 +58,7 @@ pub struct Parameters {
     listed: Vec<Parameter>,
     /// A parameter that is not listed takes the value of this transformation's variable. On by default.
     #[serde(alias = "pass_all_parameters")]
-    inherit_all_vars: Option<bool>,
+    inherit_all_vars: OnByDefault,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -68,6 +68,7 @@ struct Parameter {
     #[serde(alias = "name")]
     variable: String,
     /// In an executor, the field that gives its value.
+    #[schemars(extend("control" = Control::Field))]
     field: String,
     /// The value when there is no field, or it is null. It may hold variables.
     #[serde(alias = "value")]
@@ -78,13 +79,13 @@ impl Parameters {
     pub fn hints(&self) -> Hints {
         let value = |listed: &Parameter| listed.field.is_empty().then(|| listed.input.clone());
         let passed = self.listed.iter().map(|listed| (listed.variable.clone(), value(listed)));
-        Hints { passed: passed.collect(), ..Hints::default() }
+        Hints { passed: passed.collect(), passes_only_listed: !self.inherit_all_vars.is_on(), ..Hints::default() }
     }
 
     /// A request for `source` with these values, some of which come from `row`.
     pub fn request(&self, source: &Source, row: Option<Row>, cx: &Context) -> Result<Request> {
         let mut request = cx.request(source.clone());
-        for declared in source.document.parameters().iter().filter(|_| self.inherit_all_vars != Some(false)) {
+        for declared in source.document.parameters().iter().filter(|_| self.inherit_all_vars.is_on()) {
             request.parameters.extend(cx.variables().get(declared.name).map(|value| (declared.name.to_owned(), value)));
         }
         for parameter in self.listed.iter().filter(|parameter| !parameter.variable.is_empty()) {
@@ -93,6 +94,11 @@ impl Parameters {
             request.parameters.insert(parameter.variable.clone(), value);
         }
         Ok(request)
+    }
+
+    /// The fields that give values.
+    pub fn fields(&self) -> impl Iterator<Item = &String> {
+        self.listed.iter().map(|parameter| &parameter.field)
     }
 }
 
@@ -128,7 +134,9 @@ impl Supply {
     }
 
     fn pump(&self, input: &Input, feed: &Feed) -> Result<()> {
-        self.layout.iter().filter(|layout| !layout.is_empty()).for_each(|layout| feed.announce(layout));
+        for layout in self.layout.iter().filter(|layout| !layout.is_empty()) {
+            feed.announce(layout);
+        }
         while let Some(batch) = input.next_from(&self.stream)? {
             // As everywhere, a missing field is a fault only when a row comes.
             feed.send(batch.relabelled(self.layout.as_ref().map_err(Error::clone)?))?;

@@ -7,34 +7,49 @@ use samovar_runtime::prelude::*;
 /// The names of the row's fields. One without a name is left out.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("group" = Group::Result))]
 pub struct ResultFields {
     /// The field for the run's time, in milliseconds.
+    #[schemars(extend("control" = Control::Field))]
     execution_time_field: String,
     /// The field for its true or false.
+    #[schemars(extend("control" = Control::Field))]
     execution_result_field: String,
     /// The field for its number of errors.
+    #[schemars(extend("control" = Control::Field))]
     execution_errors_field: String,
     /// The field for its lines read.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_read_field: String,
     /// The field for its lines written.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_written_field: String,
     /// The field for its lines input.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_input_field: String,
     /// The field for its lines output.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_output_field: String,
     /// The field for its lines rejected.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_rejected_field: String,
     /// The field for its lines updated.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_updated_field: String,
     /// The field for its lines deleted.
+    #[schemars(extend("control" = Control::Field))]
     execution_lines_deleted_field: String,
     /// The field for the number of files that it fetched.
+    #[schemars(extend("control" = Control::Field))]
     execution_files_retrieved_field: String,
     /// The field for its last shell script's exit status.
+    #[schemars(extend("control" = Control::Field))]
     execution_exit_status_field: String,
     /// The field for its log.
+    #[schemars(extend("control" = Control::Field))]
     execution_log_text_field: String,
     /// The field for an id of the run.
+    #[schemars(extend("control" = Control::Field))]
     execution_log_channelid_field: String,
 }
 
@@ -44,7 +59,8 @@ impl ResultFields {
     }
 
     pub fn row(&self, outcome: &Outcome, time: Duration, log: &str) -> Batch {
-        let (count, lines) = (|count: u64| Value::Integer(count as i64), outcome.lines);
+        let count = |count: u64| Value::Integer(count as i64);
+        let lines = outcome.lines;
         let cells = [
             (&self.execution_time_field, count(time.as_millis() as u64)),
             (&self.execution_result_field, outcome.success.into()),

@@ -3,7 +3,7 @@ mod template;
 use std::{collections::HashMap, sync::Arc};
 
 use samovar_runtime::{
-    Reference, Source,
+    CallTags, Reference, Source,
     document::{Document, Kind},
     prelude::*,
 };
@@ -25,11 +25,11 @@ pub struct MetadataInjection {
     /// A file to save the filled-in transformation to.
     #[schemars(extend("inject" = "TARGET_FILE"))]
     target_file: String,
-    /// It is not run.
+    /// The filled-in transformation is not run.
     #[schemars(extend("inject" = "NO_EXECUTION"))]
     no_execution: bool,
     /// A step here whose rows flow into the template.
-    #[schemars(extend("inject" = "STREAMING_SOURCE_STEP"))]
+    #[schemars(extend("inject" = "STREAMING_SOURCE_STEP", "control" = Control::Step))]
     stream_source_step: String,
     /// The template's step that gets them.
     #[schemars(extend("inject" = "STREAMING_TARGET_STEP"))]
@@ -42,30 +42,56 @@ pub struct MetadataInjection {
 #[serde(default)]
 struct Injection {
     /// The template's step.
-    #[schemars(extend("inject" = "MAPPING_TARGET_STEP"))]
+    #[schemars(extend("inject" = "MAPPING_TARGET_STEP", "control" = Control::Field))]
     target_step_name: String,
-    /// Its option.
-    #[schemars(extend("inject" = "MAPPING_TARGET_FIELD"))]
+    /// The injection key of the option to set.
+    #[schemars(extend("inject" = "MAPPING_TARGET_FIELD", "control" = Control::Field))]
     target_attribute_key: String,
     /// The step here that gives the values: all its rows for a list, and otherwise its first.
-    #[schemars(extend("inject" = "MAPPING_SOURCE_STEP"))]
+    #[schemars(extend("inject" = "MAPPING_SOURCE_STEP", "control" = Control::Step))]
     source_step: String,
-    /// Its field; without a step, the value itself.
-    #[schemars(extend("inject" = "MAPPING_SOURCE_FIELD"))]
+    /// The source step's field; without a step, the value itself.
+    #[schemars(extend("inject" = "MAPPING_SOURCE_FIELD", "control" = Control::Field))]
     source_field: String,
 }
 
 impl Declared for MetadataInjection {
-    const ABOUT: About = About::new("MetaInject", "ETL metadata injection", "ETL元数据注入");
+    const ABOUT: About = About::new("MetaInject", Category::Flow);
+    const FORM: Form = Form::new().icon(Icon::Transformation).call(CallTags {
+        extension: "ktr",
+        file: "filename",
+        folder: "directory_path",
+        name: "trans_name",
+        method: "specification_method",
+    });
     const NO_EFFECT: &[&str] = &["source_output_fields", "mappings/mapping/target_detail", "create_parent_folder"];
     const HAS_OUTLETS: bool = true;
 
-    fn calls(&self) -> Vec<Reference> {
-        vec![self.called.reference(Kind::Transformation)]
+    fn effects(&self) -> Vec<Effect> {
+        let mut effects = vec![Effect::RewritesCalled];
+        if !self.target_file.is_empty() {
+            effects.push(Effect::file(&self.target_file));
+        }
+        effects
     }
 
-    fn writes(&self) -> bool {
-        !self.target_file.is_empty()
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Inseparable
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(
+            self.injections
+                .iter()
+                .filter(|injection| !injection.source_step.is_empty())
+                .map(|injection| &injection.source_field),
+        );
+        flow.drops_all();
+        flow.has_unknown_fields();
+    }
+
+    fn calls(&self) -> Vec<Reference> {
+        vec![self.called.reference(Kind::Transformation)]
     }
 }
 
@@ -128,7 +154,9 @@ impl MetadataInjection {
         for step in cx.sources().filter(|step| !(self.is_streaming() && *step == self.stream_source_step)) {
             let stream = cx.stream(step)?;
             let batches = std::iter::from_fn(|| io.read_from(&stream).transpose()).collect::<Result<Vec<_>>>()?;
-            settings.extend((!batches.is_empty()).then(|| (step.to_lowercase(), Batch::concat(&batches))));
+            if !batches.is_empty() {
+                settings.insert(step.to_lowercase(), Batch::concat(&batches));
+            }
         }
         Ok(settings)
     }

@@ -6,6 +6,7 @@ use std::{ops::Range, sync::Arc};
 use samovar_files::Location;
 use samovar_operators::FieldOptions;
 use samovar_runtime::{
+    FileFormat, SplitUnit,
     files::{Bytes, gunzipped},
     prelude::*,
 };
@@ -18,16 +19,16 @@ use crate::delimited::TITLE_RECORDS;
 #[serde(default)]
 pub struct CsvInput {
     /// The file, when no hop leads to the step.
-    #[schemars(extend("inject" = "FILENAME"))]
+    #[schemars(extend("inject" = "FILENAME", "control" = Control::File))]
     filename: String,
     /// The incoming field that names the files, when one does.
-    #[schemars(extend("inject" = "FILENAME_FIELD"))]
+    #[schemars(extend("inject" = "FILENAME_FIELD", "control" = Control::Field))]
     filename_field: String,
-    /// That field is added to the rows.
+    /// The field that names the files is added to the rows.
     #[schemars(extend("inject" = "INCLUDE_FILENAME"))]
     include_filename: bool,
     /// A new field for the row's number in its file.
-    #[schemars(extend("inject" = "ROW_NUM_FIELD"))]
+    #[schemars(extend("inject" = "ROW_NUM_FIELD", "control" = Control::Field, "group" = Group::AddedFields))]
     rownum_field: String,
     /// What stands between fields; `$[09]` is a tab.
     #[schemars(extend("inject" = "DELIMITER"))]
@@ -42,7 +43,7 @@ pub struct CsvInput {
     #[schemars(extend("inject" = "NEWLINE_POSSIBLE"))]
     newline_possible: bool,
     /// The character set, such as `UTF-8` or `GBK`. A byte order mark overrules it.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// Each copy of the step reads its own part of the files, and not all of them.
     #[schemars(extend("inject" = "PARALLEL"))]
@@ -64,8 +65,62 @@ pub struct CsvInput {
 }
 
 impl Declared for CsvInput {
-    const ABOUT: About = About::new("CsvInput", "CSV file input", "CSV文件输入");
+    const ABOUT: About = About::new("CsvInput", Category::Input);
+    const FORM: Form = Form::new()
+        .icon(Icon::File)
+        .pages(&[Page::new(
+            "file",
+            &[
+                "filename",
+                "separator",
+                "enclosure",
+                "encoding",
+                "header",
+                "fields/field/name",
+                "fields/field/type",
+                "fields/field/format",
+                "fields/field/length",
+                "fields/field/precision",
+                "fields/field/trim_type",
+                "fields/field/decimal",
+                "fields/field/group",
+            ],
+        )])
+        .start(&[
+            ("separator", ","),
+            ("enclosure", "\""),
+            ("header", "Y"),
+            ("encoding", "UTF-8"),
+            ("buffer_size", "50000"),
+        ])
+        .reads(FileFormat::Delimited);
     const NO_EFFECT: &'static [&'static str] = &["buffer_size", "format"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        if !input.is_absent {
+            return Distribution::Whole;
+        }
+        if self.adds_number() {
+            return Distribution::COUNTS_ROWS;
+        }
+        Distribution::Split(SplitUnit::ByteRange { share: |step| step.child_or_new("parallel").set_text("Y") })
+    }
+
+    fn reads_a_share(&self) -> bool {
+        self.parallel
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses([&self.filename_field]);
+        flow.drops_all();
+        flow.reads_columns(&Dataset::file(&self.filename), self.fields.iter().map(|field| &field.name));
+        flow.creates_if(self.adds_name(), &self.filename_field);
+        flow.creates([&self.rownum_field]);
+    }
 }
 
 impl TaskStep for CsvInput {
@@ -125,9 +180,9 @@ impl CsvInput {
     fn files(&self, bucket: Option<&str>, cx: &Context, io: &mut Io) -> Result<Vec<Named>> {
         let mut names = Vec::from_iter((!cx.has_input()).then(|| cx.resolve(&self.filename)));
         while let Some(batch) = io.read()? {
-            batch
-                .rows()
-                .try_for_each(|row| cx.text(row, &cx.resolve(&self.filename_field)).map(|name| names.push(name)))?;
+            for row in batch.rows() {
+                cx.text(row, &cx.resolve(&self.filename_field)).map(|name| names.push(name))?;
+            }
         }
         let address =
             |name: &str| bucket.map_or(name.into(), |bucket| format!("s3://s3/{bucket}/{}", name.replace('%', "%25")));
@@ -166,7 +221,8 @@ impl CsvInput {
         cx: &Context,
         io: &mut Io,
     ) -> Result<()> {
-        let (charset, reading) = (cx.charset(&self.encoding)?, || file.reading());
+        let charset = cx.charset(&self.encoding)?;
+        let reading = || file.reading();
         let mut chunks =
             Chunks::new(if is_gzip { gunzipped(file.open()?) } else { file.open()? }, charset).or_explain(reading)?;
         if self.add_filename_result {
@@ -193,7 +249,9 @@ impl CsvInput {
             chunks = chunks.jump(file.path(), start).or_explain(reading)?;
             records.count_lines_from(start);
         }
-        let (records, mut rows_before, mut turns) = (Arc::new(records), 0, (0..cx.share().1).cycle());
+        let records = Arc::new(records);
+        let mut rows_before = 0;
+        let mut turns = (0..cx.share().1).cycle();
         while let Some(mut chunk) = chunks.next(&dialect, least_separators, cx.batch_rows()).or_explain(reading)? {
             match &share {
                 Share::Bytes(range) if chunk.offset >= range.end => break,

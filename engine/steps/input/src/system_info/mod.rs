@@ -17,7 +17,7 @@ pub struct SystemInfo {
 #[serde(default)]
 struct InfoField {
     /// The field's name.
-    #[schemars(extend("inject" = "FIELD_NAME"))]
+    #[schemars(extend("inject" = "FIELD_NAME", "control" = Control::Field))]
     name: String,
     /// What it holds, by Kettle's code: `system date (variable)`, `system date (fixed)`, `yesterday start`,
     /// `last month end`, `this week start`, `transformation name`, `Hostname`, `command line argument 1`,
@@ -37,7 +37,19 @@ fn fact(kind: Type, find: impl Fn(&Context) -> Value<'static> + 'static) -> Opti
 const NOW: &str = "system date (variable)";
 
 impl Declared for SystemInfo {
-    const ABOUT: About = About::new("SystemInfo", "Get system info", "获取系统信息");
+    const ABOUT: About = About::new("SystemInfo", Category::Input);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::PART_OF_THE_RUN
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.creates(self.fields.iter().map(|field| &field.name));
+    }
 
     fn unsupported(&self) -> Vec<String> {
         let unknown = self.fields.iter().filter(|field| field.fact().is_none());
@@ -47,7 +59,8 @@ impl Declared for SystemInfo {
 
 impl TaskStep for SystemInfo {
     fn plan<'a>(&'a self, cx: &'a Context, input: &Layout) -> Result<Task<'a>> {
-        let (mut layout, mut values) = (input.clone(), Vec::new());
+        let mut layout = input.clone();
+        let mut values = Vec::new();
         for (field, (kind, find)) in self.fields.iter().filter_map(|field| Some((field, field.fact()?))) {
             let (length, precision) = if kind == Type::Integer { (10, 0) } else { (-1, -1) };
             layout.push(Field::new(&field.name, kind).with_size(length, precision));

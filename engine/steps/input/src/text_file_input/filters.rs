@@ -10,7 +10,7 @@ pub struct Filter {
     #[schemars(extend("inject" = "FILTER_STRING"))]
     filter_string: String,
     /// Where it must stand, from 0, in any letter case. Without a position it may stand anywhere, as it is written.
-    #[schemars(extend("inject" = "FILTER_POSITION"))]
+    #[schemars(extend("inject" = "FILTER_POSITION", "start" = "-1"))]
     filter_position: Option<usize>,
     /// A line with it ends the file.
     #[schemars(extend("inject" = "FILTER_LAST_LINE"))]

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use samovar_files::{FaultFiles, Location};
 use samovar_runtime::{
+    FileFormat, Role,
     files::{Bytes, gunzipped},
     prelude::*,
 };
@@ -21,14 +22,80 @@ use self::{
 };
 
 impl Declared for TextFileInput {
-    const ABOUT: About = About::new("TextFileInput", "Text file input", "文本文件输入")
-        .also(&["OldTextFileInput", "HadoopFileInputPlugin"]);
+    const ABOUT: About = About::new("TextFileInput", Category::Input)
+        .also(&["OldTextFileInput", "HadoopFileInputPlugin"])
+        .role(Role::ReadLines);
+    const FORM: Form = Form::new()
+        .icon(Icon::File)
+        .pages(&[
+            Page::new(
+                "files",
+                &["file", "encoding", "file/compression", "accept_filenames", "accept_field", "passing_through_fields"],
+            ),
+            Page::new(
+                "content",
+                &[
+                    "file/type",
+                    "separator",
+                    "enclosure",
+                    "escapechar",
+                    "format",
+                    "limit",
+                    "header",
+                    "nr_headerlines",
+                    "footer",
+                    "nr_footerlines",
+                    "noempty",
+                ],
+            ),
+            Page::new(
+                "fields",
+                &[
+                    "fields/field/name",
+                    "fields/field/type",
+                    "fields/field/format",
+                    "fields/field/length",
+                    "fields/field/precision",
+                    "fields/field/trim_type",
+                    "fields/field/decimal",
+                    "fields/field/group",
+                ],
+            ),
+        ])
+        .start(&[
+            ("accept_stepname", ""),
+            ("bad_line_files_destination_directory", ""),
+            ("bad_line_files_extension", "warning"),
+        ])
+        .reads(FileFormat::Delimited)
+        .step_tags(&["accept_stepname"]);
     const NO_EFFECT: &[&str] = &[
         "accept_stepname",
         "bad_line_files_destination_directory",
         "bad_line_files_extension",
         "file/source_configuration_name",
     ];
+
+    fn effects(&self) -> Vec<Effect> {
+        self.faults.effects()
+    }
+
+    fn distribution(&self, input: MainInput) -> Distribution {
+        let counts_rows = self.rownum || self.limit > 0 || self.fields.iter().any(|field| field.repeat);
+        Distribution::of_file_reader(counts_rows, input)
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.accept_filenames, &self.accept_field);
+        if !self.passes_fields() {
+            flow.drops_all();
+        }
+        flow.reads_columns(&self.files.dataset(), self.fields.iter().map(|field| &field.read.options.name));
+        flow.creates(self.fault_fields().map(|(name, _)| name));
+        flow.creates_if(self.include, &self.include_field);
+        flow.creates_if(self.rownum, &self.rownum_field);
+        self.facts.trace(flow);
+    }
 }
 
 impl ExternalStep for TextFileInput {
@@ -79,7 +146,8 @@ impl TextFileInput {
     }
 
     fn own_fields(&self) -> impl Iterator<Item = Field> {
-        let (lenient_dates, locale) = (self.date_format_lenient.unwrap_or(true), &self.date_format_locale);
+        let lenient_dates = self.date_format_lenient.is_on();
+        let locale = &self.date_format_locale;
         self.fields.iter().map(move |own| Field { lenient_dates, locale: locale.clone(), ..own.read.options.field() })
     }
 
@@ -121,7 +189,7 @@ impl TextFileInput {
     ) -> Result<()> {
         cx.log().basic(format_args!("Opening file: {}", file.uri()));
         let mut lines = Lines::new(self.bytes(file, cx)?, self, file, cx)?;
-        if self.add_to_result_filenames.unwrap_or(true) {
+        if self.add_to_result_filenames.is_on() {
             cx.add_result_file(file.path());
         }
         sequence.start_file(self.rownum_by_file);
@@ -133,10 +201,13 @@ impl TextFileInput {
         while let Some(chunk) = next {
             if is_serial {
                 let (batch, faulty_lines) = maker.in_sequence(&chunk, sequence)?;
-                faulty_lines.into_iter().for_each(|line| faulty.add(&self.faults, "", line));
+                for line in faulty_lines {
+                    faulty.add(&self.faults, "", line);
+                }
                 io.push(batch)?;
             } else {
-                let (maker, first) = (maker.clone(), sequence.take_numbers(chunk.len()));
+                let maker = maker.clone();
+                let first = sequence.take_numbers(chunk.len());
                 io.output
                     .push_with(chunk.len(), move |emit| maker.alone(&chunk, first).map(|batch| emit.push(batch)))?;
             }

@@ -2,6 +2,7 @@ mod table;
 
 use samovar_operators::KeyEncoder;
 use samovar_runtime::{
+    Origin, name_or,
     prelude::*,
     values::{BigDecimal, Conventions},
 };
@@ -12,15 +13,16 @@ use table::Lookup;
 #[serde(default)]
 pub struct StreamLookup {
     /// The step whose rows are looked up.
+    #[schemars(extend("control" = Control::Step, "hop" = HopRole::Lookup))]
     from: String,
     #[serde(rename = "lookup/key")]
     keys: Vec<Key>,
     #[serde(rename = "lookup/value")]
     values: Vec<Returned>,
     /// An empty key and a null one do not match each other, unless `sorted_list` is on.
-    #[schemars(extend("inject" = "PRESERVE_MEMORY"))]
+    #[schemars(extend("inject" = "PRESERVE_MEMORY", "start" = "Y"))]
     preserve_memory: bool,
-    /// They match even with `preserve_memory`.
+    /// An empty key and a null one match, even with `preserve_memory`.
     #[schemars(extend("inject" = "SORTED_LIST"))]
     sorted_list: bool,
 }
@@ -29,10 +31,10 @@ pub struct StreamLookup {
 #[serde(default)]
 struct Key {
     /// The field of the main input. It is converted to the other's type, unless that would drop digits.
-    #[schemars(extend("inject" = "KEY_STREAM"))]
+    #[schemars(extend("inject" = "KEY_STREAM", "control" = Control::Field))]
     name: String,
     /// The field of the looked-up rows that it must equal.
-    #[schemars(extend("inject" = "KEY_LOOKUP"))]
+    #[schemars(extend("inject" = "KEY_LOOKUP", "control" = Control::Field, "stream" = "from"))]
     field: String,
 }
 
@@ -40,12 +42,12 @@ struct Key {
 #[serde(default)]
 struct Returned {
     /// The field of the looked-up rows to add.
-    #[schemars(extend("inject" = "RETRIEVE_VALUE"))]
+    #[schemars(extend("inject" = "RETRIEVE_VALUE", "control" = Control::Field, "stream" = "from"))]
     name: String,
-    /// Its new name.
-    #[schemars(extend("inject" = "RETRIEVE_VALUE_NAME"))]
+    /// The field's new name.
+    #[schemars(extend("inject" = "RETRIEVE_VALUE_NAME", "control" = Control::Field))]
     rename: String,
-    /// Its value when no row matches.
+    /// The field's value when no row matches.
     #[schemars(extend("inject" = "RETRIEVE_VALUE_DEFAULT"))]
     default: String,
     /// The type that the default is written in.
@@ -55,9 +57,30 @@ struct Returned {
 }
 
 impl Declared for StreamLookup {
-    const ABOUT: About = About::new("StreamLookup", "Stream lookup", "流查询");
+    const ABOUT: About = About::new("StreamLookup", Category::Lookup);
+    const FORM: Form = Form::new()
+        .icon(Icon::Search)
+        .pages(&[Page::new("lookup", &["from", "lookup/key", "lookup/value"])])
+        .start(&[("input_sorted", "N"), ("integer_pair", "N")])
+        .fills(&[Fill::new("lookup/key", &["name", "field"]), Fill::new("lookup/value", &["name"]).with_type("type")]);
     const KEY_USE: KeyUse = KeyUse::LooksUp;
     const NO_EFFECT: &[&str] = &["input_sorted", "integer_pair"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Lookup
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses(self.keys.iter().map(|key| &key.name));
+        flow.uses_in(&self.from, self.keys.iter().map(|key| &key.field));
+        for value in &self.values {
+            flow.adds_from(name_or(&value.rename, &value.name), vec![Origin::stream(&self.from, &value.name)]);
+        }
+    }
 
     fn streams(&self) -> Vec<&str> {
         vec![&self.from]

@@ -21,7 +21,7 @@ pub struct GetMails {
     aftergetimap: Action,
     /// The folder that it moves to.
     movetoimapfolder: String,
-    /// That folder is made if it is missing.
+    /// The folder to move to is made if it is missing.
     createmovetofolder: bool,
     /// For POP3, it is deleted once it is saved.
     delete: bool,
@@ -30,20 +30,22 @@ pub struct GetMails {
     /// The local folders are made if they are missing.
     createlocalfolder: bool,
     /// Each message is saved whole. On when the tag is missing.
-    savemessage: Option<bool>,
-    /// Its file's name, where `#IdFile#` is its count and `{SYS|yyyyMMdd|}` the time.
+    savemessage: OnByDefault,
+    /// The name of a message's file, where `#IdFile#` is its count and `{SYS|yyyyMMdd|}` the time.
     filenamepattern: String,
     /// Attachments are saved. On when the tag is missing.
-    saveattachment: Option<bool>,
+    saveattachment: OnByDefault,
     /// A regular expression that an attachment's whole name must match.
+    #[schemars(extend("group" = Group::Attachments))]
     attachmentwildcard: String,
-    /// They go to another folder.
+    /// Attachments go to a folder of their own.
     usedifferentfolderforattachment: bool,
-    /// That folder.
+    /// The folder for attachments.
+    #[schemars(extend("group" = Group::Attachments))]
     attachmentfolder: String,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Action {
     #[default]
@@ -54,8 +56,12 @@ enum Action {
 }
 
 impl Declared for GetMails {
-    const ABOUT: About = About::new("GET_POP", "Get mails (POP3/IMAP)", "POP收信");
+    const ABOUT: About = About::new("GET_POP", Category::Mail);
     const NO_EFFECT: &[&str] = &Account::NO_EFFECT;
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::Other]
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.account.unsupported()
@@ -102,13 +108,13 @@ impl GetMails {
             let folder = cx.path(&cx.resolve(option))?;
             require_folder(&folder, self.createlocalfolder).map(|()| folder)
         };
-        if self.savemessage.unwrap_or(true) {
+        if self.savemessage.is_on() {
             write_new(&folder(&self.outputdirectory)?, &self.file_name(count, cx)?, &mail.bytes)?;
         }
         let message = mail.parse();
         let pattern = cx.resolve(&self.attachmentwildcard);
         let wildcard = Wildcard::new(&pattern)?;
-        for part in message.attachments().filter(|_| self.saveattachment.unwrap_or(true)) {
+        for part in message.attachments().filter(|_| self.saveattachment.is_on()) {
             // The sender chooses the name, which must not lead out of the folder.
             let name = part.attachment_name().and_then(|name| name.rsplit(['/', '\\', ':']).next()).unwrap_or_default();
             let is_wanted = !matches!(name, "" | "." | "..") && wildcard.matches(name)?;

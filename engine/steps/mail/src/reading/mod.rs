@@ -30,11 +30,12 @@ struct Account {
     /// The user.
     username: String,
     /// The password.
+    #[schemars(extend("control" = Control::Password))]
     password: String,
     /// Log in on behalf of another user. Not supported.
     useproxy: bool,
     /// For POP3 in the entry, 2 takes only the first messages.
-    retrievemails: u8,
+    retrievemails: Retrieved,
     /// For POP3, the most messages to take; 0 for all.
     firstmails: String,
     /// For IMAP, the most messages to take from a folder; 0 for all.
@@ -47,23 +48,23 @@ struct Account {
     valueimaplist: Marked,
     /// A text that the sender has.
     sendersearch: String,
-    /// It must lack it instead.
+    /// The sender must lack the text instead.
     nottermsendersearch: bool,
     /// A text that the recipients have.
     #[serde(alias = "receipientsearch")]
     recipientsearch: String,
-    /// They must lack it instead.
+    /// The recipients must lack the text instead.
     #[serde(alias = "nottermreceipientsearch")]
     nottermrecipientsearch: bool,
     /// A text that the subject has.
     subjectsearch: String,
-    /// It must lack it instead.
+    /// The subject must lack the text instead.
     nottermsubjectsearch: bool,
     /// A text that the body has.
     bodysearch: String,
-    /// It must lack it instead.
+    /// The body must lack the text instead.
     nottermbodysearch: bool,
-    /// For IMAP, how the day of arrival compares with the next.
+    /// For IMAP, how the day of arrival compares with the given day.
     conditionreceiveddate: Arrival,
     /// A day, as `yyyy-MM-dd`; a time after it is left out.
     receiveddate1: String,
@@ -71,7 +72,7 @@ struct Account {
     receiveddate2: String,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Protocol {
     #[default]
@@ -79,7 +80,7 @@ enum Protocol {
     Imap,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 enum Marked {
     #[default]
     #[serde(rename = "imaplistall")]
@@ -106,7 +107,7 @@ enum Marked {
     NotAnswered,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Arrival {
     #[default]
@@ -162,6 +163,16 @@ enum Mailbox {
     Pop(Pop),
 }
 
+/// Which messages of a POP3 mailbox are taken.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Retrieved {
+    #[serde(rename = "2")]
+    First,
+    #[default]
+    #[serde(rename = "0", other)]
+    All,
+}
+
 impl Account {
     const NO_EFFECT: [&str; 2] = ["proxyusername", "nottermreceiveddatesearch"];
 
@@ -172,8 +183,10 @@ impl Account {
     fn log_in(&self, scope: &Scope) -> Result<Mailbox> {
         let is_imap = self.protocol == Protocol::Imap;
         let usual = [[110, 995], [143, 993]][usize::from(is_imap)][usize::from(self.usessl)];
-        let (host, port) = (scope.resolve(&self.servername), port(&self.sslport, usual, scope)?);
-        let (user, password) = (scope.resolve(&self.username), password(&self.password, scope));
+        let host = scope.resolve(&self.servername);
+        let port = port(&self.sslport, usual, scope)?;
+        let user = scope.resolve(&self.username);
+        let password = password(&self.password, scope);
         let mailbox = Wire::connect(host.trim(), port, self.usessl, scope).and_then(|wire| match is_imap {
             true => Imap::log_in(wire, &user, &password).map(Mailbox::Imap),
             false => Pop::log_in(wire, &user, &password).map(Mailbox::Pop),
@@ -191,12 +204,14 @@ impl Account {
         scope: &Scope,
         mut take: impl FnMut(&mut Mailbox, &str, Mail) -> Result<bool>,
     ) -> Result<()> {
-        let (top, terms) = (if folder.is_empty() { "INBOX" } else { folder }, self.terms(scope));
+        let top = if folder.is_empty() { "INBOX" } else { folder };
+        let terms = self.terms(scope);
         let (folders, most) = match mailbox {
             Mailbox::Imap(imap) => (imap.folders(top, self.includesubfolders)?, &*self.imapfirstmails),
-            Mailbox::Pop(_) => {
-                (vec!["INBOX".into()], if self.retrievemails == 2 || !changes { &*self.firstmails } else { "" })
-            }
+            Mailbox::Pop(_) => (
+                vec!["INBOX".into()],
+                if self.retrievemails == Retrieved::First || !changes { &*self.firstmails } else { "" },
+            ),
         };
         let most = scope.resolve_setting("the number of messages", most)?.filter(|most| *most > 0).unwrap_or(i64::MAX);
         for folder in folders {

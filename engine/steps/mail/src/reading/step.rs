@@ -11,11 +11,12 @@ pub struct MailInput {
     account: Account,
     /// Each incoming row names a folder.
     usedynamicfolder: bool,
-    /// The field with that name.
+    /// The field with the folder's name.
+    #[schemars(extend("control" = Control::Field))]
     folderfield: String,
     /// The most rows; 0 for all.
     rowlimit: String,
-    /// Only the messages between the next two numbers are read.
+    /// Only the messages in a range of numbers are read.
     #[serde(rename = "useBatch")]
     has_range: bool,
     /// The number of the first.
@@ -33,12 +34,13 @@ pub struct MailInput {
 #[serde(default)]
 struct MailField {
     /// The field's name; for `header`, also the header's.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
     /// What it holds.
     column: Part,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Part {
     #[default]
@@ -65,8 +67,22 @@ enum Part {
 }
 
 impl Declared for MailInput {
-    const ABOUT: About = About::new("MailInput", "Email messages input", "邮件信息输入");
+    const ABOUT: About = About::new("MailInput", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Mail);
     const NO_EFFECT: &[&str] = &[Account::NO_EFFECT[0], Account::NO_EFFECT[1], "batchSize", "delete", "stopOnError"];
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.usedynamicfolder {
+            flow.uses([&self.folderfield]);
+        } else {
+            flow.drops_all();
+        }
+        flow.creates(self.fields.iter().map(|field| &field.name));
+    }
 
     fn unsupported(&self) -> Vec<String> {
         self.account.unsupported()

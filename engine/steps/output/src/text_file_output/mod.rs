@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use samovar_files::{Compression, NameOptions};
 use samovar_operators::{LineFormat, LineOptions, Lines};
-use samovar_runtime::prelude::*;
+use samovar_runtime::{TextSink, prelude::*};
 
 use self::writer::Writer;
 
@@ -18,13 +18,13 @@ pub struct TextFileOutput {
     #[serde(rename = "fileNameInField")]
     #[schemars(extend("inject" = "FILENAME_IN_FIELD"))]
     file_name_in_field: bool,
-    /// The field with that name.
+    /// The field with the file's name.
     #[serde(rename = "fileNameField")]
-    #[schemars(extend("inject" = "FILENAME_FIELD"))]
+    #[schemars(extend("inject" = "FILENAME_FIELD", "control" = Control::Field, "needs" = "fileNameInField"))]
     file_name_field: String,
     /// Missing folders are made. On when the tag is missing.
     #[schemars(extend("inject" = "CREATE_PARENT_FOLDER"))]
-    create_parent_folder: Option<bool>,
+    create_parent_folder: OnByDefault,
     #[serde(rename = ".")]
     #[schemars(extend("inject" = {
         "fields/field/name": "OUTPUT_FIELDNAME", "fields/field/type": "OUTPUT_TYPE",
@@ -37,7 +37,7 @@ pub struct TextFileOutput {
     /// The first line has the fields' names.
     #[schemars(extend("inject" = "HEADER"))]
     header: bool,
-    /// So has the last.
+    /// The last line has the fields' names.
     #[schemars(extend("inject" = "FOOTER"))]
     footer: bool,
     /// What ends a line.
@@ -47,7 +47,7 @@ pub struct TextFileOutput {
     #[schemars(extend("inject" = "COMPRESSION"))]
     compression: Compression,
     /// The character set, such as `UTF-8` or `GBK`.
-    #[schemars(extend("inject" = "ENCODING"))]
+    #[schemars(extend("inject" = "ENCODING", "control" = Control::Encoding))]
     encoding: String,
     /// A text to end the file with.
     #[serde(rename = "endedLine")]
@@ -72,7 +72,7 @@ struct FileOptions {
     do_not_open_new_file_init: bool,
     /// The files are added to the result; on by default.
     #[schemars(extend("inject" = "ADD_TO_RESULT"))]
-    add_to_result_filenames: Option<bool>,
+    add_to_result_filenames: OnByDefault,
     /// The name is a command that reads the lines. Not supported.
     #[schemars(extend("inject" = "RUN_AS_COMMAND"))]
     is_command: bool,
@@ -81,7 +81,7 @@ struct FileOptions {
     servlet_output: bool,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum LineEnd {
     Dos,
@@ -96,16 +96,89 @@ enum LineEnd {
 }
 
 impl Declared for TextFileOutput {
-    const ABOUT: About = About::new("TextFileOutput", "Text file output", "文本文件输出")
-        .also(&["TextFileOutputLegacy", "HadoopFileOutputPlugin"]);
+    const ABOUT: About =
+        About::new("TextFileOutput", Category::Output).also(&["TextFileOutputLegacy", "HadoopFileOutputPlugin"]);
+    const FORM: Form = Form::new()
+        .icon(Icon::File)
+        .pages(&[
+            Page::new(
+                "file",
+                &[
+                    "file/name",
+                    "file/extention",
+                    "separator",
+                    "enclosure",
+                    "encoding",
+                    "format",
+                    "header",
+                    "file/append",
+                    "create_parent_folder",
+                ],
+            ),
+            Page::new(
+                "fields",
+                &[
+                    "fields/field/name",
+                    "fields/field/type",
+                    "fields/field/format",
+                    "fields/field/length",
+                    "fields/field/precision",
+                    "fields/field/trim_type",
+                    "fields/field/decimal",
+                    "fields/field/group",
+                ],
+            ),
+        ])
+        .start(&[
+            ("file/extention", "csv"),
+            ("file/splitevery", "0"),
+            ("file/add_to_result_filenames", "Y"),
+            ("create_parent_folder", "Y"),
+            ("separator", ","),
+            ("enclosure", "\""),
+            ("header", "Y"),
+            ("format", "UNIX"),
+            ("encoding", "UTF-8"),
+        ])
+        .fills(&[Fill::new("fields/field", &["name"]).with_type("type")]);
     const NO_EFFECT: &[&str] = &["file/source_configuration_name", "source_configuration_name"];
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![if self.file_name_in_field { Effect::Other } else { Effect::file(&self.file.name.name) }]
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        let file = &self.file;
+        let is_one_file = !(file.append || file.is_command || file.servlet_output || self.file_name_in_field);
+        let is_plain = !self.zipped && matches!(self.compression, Compression::None);
+        let has_only_lines = !self.footer && !matches!(self.format, LineEnd::Cr | LineEnd::None);
+        if !(is_one_file && is_plain && has_only_lines) {
+            return Distribution::WholeFile;
+        }
+        Distribution::TextFile(TextSink {
+            name: file.name.name.clone(),
+            encoding: self.encoding.clone(),
+            split_every: file.name.splitevery.clone(),
+            ending: self.ending.clone(),
+            has_header: self.header,
+            creates_folder: self.create_parent_folder.is_on(),
+            adds_to_result: file.add_to_result_filenames.is_on(),
+            redirect: |step, name| {
+                step.child_or_new("file/name").set_text(name);
+                step.child_or_new("create_parent_folder").set_text("Y");
+                step.child_or_new("file/add_to_result_filenames").set_text("N");
+            },
+        })
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        flow.uses_if(self.file_name_in_field, &self.file_name_field);
+        let file = self.file.name.dataset().unless(self.file_name_in_field || self.file.servlet_output);
+        flow.writes_or_all(&file, self.line.field_names().map(|name| (name, name)));
+    }
 
     fn unsupported(&self) -> Vec<String> {
         Vec::from_iter(self.file.is_command.then(|| "file/is_command".into()))
-    }
-
-    fn writes(&self) -> bool {
-        true
     }
 
     fn appends_to(&self) -> Option<String> {
@@ -138,7 +211,8 @@ impl ExternalStep for TextFileOutput {
             cx.charset(&self.encoding)?,
             cx,
         ));
-        let (shared, layout) = (format.clone(), io.output.layout());
+        let shared = format.clone();
+        let layout = io.output.layout();
         let mut usual_separators = None;
         io.prepare_in_order(
             move |batch| planned(&shared)?.lines(batch),

@@ -59,7 +59,8 @@ struct Settings {
 
 impl Settings {
     fn new(step: &TextFileOutput, cx: &Context) -> Result<Self> {
-        let (charset, mut ending) = (cx.charset(&step.encoding)?, Vec::new());
+        let charset = cx.charset(&step.encoding)?;
+        let mut ending = Vec::new();
         if !step.ending.trim().is_empty() {
             charset.encode(&cx.resolve(&step.ending), &mut ending);
         }
@@ -69,8 +70,8 @@ impl Settings {
         Ok(Self {
             compression: step.compression(),
             append: step.file.append,
-            makes_folders: step.create_parent_folder.unwrap_or(true),
-            adds_to_result: step.file.add_to_result_filenames.unwrap_or(true) && !step.file.servlet_output,
+            makes_folders: step.create_parent_folder.is_on(),
+            adds_to_result: step.file.add_to_result_filenames.is_on() && !step.file.servlet_output,
             header: step.header && !never_header,
             footer: step.footer,
             reply: step.file.servlet_output.then(|| cx.reply_file().map(PathBuf::from)).transpose()?,
@@ -137,7 +138,8 @@ impl Writer {
         header: &[u8],
         cx: &Context,
     ) -> Result<()> {
-        let (formatter, column) = (Formatter::new(&batch.layout()[index], cx.conventions())?, batch.column(index));
+        let formatter = Formatter::new(&batch.layout()[index], cx.conventions())?;
+        let column = batch.column(index);
         let mut row = 0;
         while row < batch.len() {
             let name = column.get(row);

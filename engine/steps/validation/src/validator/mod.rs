@@ -38,43 +38,51 @@ pub struct Validator {
 #[serde(default)]
 struct Validation {
     /// What messages call the rule.
+    #[schemars(extend("control" = Control::Field))]
     validation_name: String,
     /// The field.
+    #[schemars(extend("control" = Control::Field))]
     name: String,
     /// The code of a rejected row, in place of Kettle's.
     error_code: String,
-    /// Its description.
+    /// The description of a rejected row.
     error_description: String,
     /// Null passes, whatever the other options say.
     null_allowed: bool,
     /// Only null passes.
     only_null_allowed: bool,
-    /// The field must have the type below.
+    /// The field must have the rule's type.
     data_type_verified: bool,
     /// The type of the values that are written here; by default the field's.
     data_type: Type,
-    /// Their format.
+    /// The format of the values that are written in the rule.
+    #[schemars(extend("control" = Control::Mask))]
     conversion_mask: String,
-    /// The decimal separator in that format.
+    /// The decimal separator in the rule's format.
     decimal_symbol: String,
-    /// The thousands separator in that format.
+    /// The thousands separator in the rule's format.
     grouping_symbol: String,
     /// The fewest characters.
     min_length: String,
-    /// The most.
+    /// The most characters.
     max_length: String,
     /// The least value.
+    #[schemars(extend("control" = Control::Field))]
     min_value: String,
-    /// The greatest.
+    /// The greatest value.
+    #[schemars(extend("control" = Control::Field))]
     max_value: String,
     /// The only values that pass.
     #[serde(rename = "allowed_value/value")]
+    #[schemars(extend("control" = Control::Field))]
     allowed: Vec<String>,
-    /// Those values come from another step.
+    /// The allowed values come from another step.
     is_sourcing_values: bool,
-    /// That step.
+    /// The step that gives the allowed values.
+    #[schemars(extend("control" = Control::Step))]
     sourcing_step: String,
-    /// Its field.
+    /// The field of the other step that has the allowed values.
+    #[schemars(extend("control" = Control::Field))]
     sourcing_field: String,
     /// A text must have only digits.
     only_numeric_allowed: bool,
@@ -88,13 +96,31 @@ struct Validation {
     end_string_not_allowed: String,
     /// A Java regular expression that must match all of it.
     regular_expression: String,
-    /// One that must not match all of it.
+    /// A Java regular expression that must not match all of the text.
     regular_expression_not_allowed: String,
 }
 
 impl Declared for Validator {
-    const ABOUT: About = About::new("Validator", "Data validator", "数据检验");
+    const ABOUT: About = About::new("Validator", Category::Validation);
     const KEY_USE: KeyUse = KeyUse::LooksUp;
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Lookup
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        for validation in &self.validations {
+            flow.uses([&validation.name]);
+            flow.uses_in(
+                &validation.sourcing_step,
+                validation.is_sourcing_values.then_some(&validation.sourcing_field),
+            );
+        }
+    }
 
     fn streams(&self) -> Vec<&str> {
         let sourcing = self.validations.iter().filter(|validation| validation.is_sourcing_values);
@@ -113,7 +139,8 @@ impl TaskStep for Validator {
             let most = if self.validate_all { usize::MAX } else { 1 };
             let separator = self.concat_errors.then(|| self.concat_separator.clone());
             io.map_rest(&Map::emitting(&input, move |batch, emit| {
-                let (mut rejections, mut is_valid) = (Vec::new(), Vec::new());
+                let mut rejections = Vec::new();
+                let mut is_valid = Vec::new();
                 for row in batch.rows() {
                     let mut faults = Vec::new();
                     for rule in &rules {

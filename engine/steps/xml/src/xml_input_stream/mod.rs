@@ -14,10 +14,12 @@ use crate::decoding::Decoded;
 #[serde(default, rename_all = "camelCase")]
 pub struct XmlInputStream {
     /// The file; or the field that names the files, when a hop leads to the step.
+    #[schemars(extend("control" = Control::File))]
     filename: String,
     /// The incoming rows bring the XML instead.
     source_from_input: bool,
-    /// The field with it.
+    /// The field with the XML.
+    #[schemars(extend("control" = Control::Field, "group" = Group::AddedFields))]
     source_field_name: String,
     /// The file is added to the result.
     add_result_file: bool,
@@ -28,6 +30,7 @@ pub struct XmlInputStream {
     /// The length of the String fields, which cuts nothing.
     default_string_len: String,
     /// The character set of a file that declares none.
+    #[schemars(extend("control" = Control::Encoding))]
     encoding: String,
     /// Names keep their prefixes, and declarations of namespaces give rows.
     enable_namespaces: bool,
@@ -35,66 +38,99 @@ pub struct XmlInputStream {
     enable_trim: bool,
     /// A field holds the file's name.
     include_filename_field: bool,
-    /// That field's name.
+    /// The new field for the file's name.
+    #[schemars(extend("control" = Control::Field))]
     filename_field: Option<String>,
     /// A field holds the row's number.
     include_row_number_field: bool,
-    /// That field's name.
+    /// The new field for the row's number.
+    #[schemars(extend("control" = Control::Field))]
     row_number_field: Option<String>,
     /// A field holds the kind of event, as a number.
     include_data_type_numeric_field: bool,
-    /// That field's name.
+    /// The new field for the kind of event, as a number.
+    #[schemars(extend("control" = Control::Field))]
     data_type_numeric_field: Option<String>,
     /// A field holds the kind of event, as a word.
     include_data_type_description_field: bool,
-    /// That field's name.
+    /// The new field for the kind of event, as a word.
+    #[schemars(extend("control" = Control::Field))]
     data_type_description_field: Option<String>,
     /// A field holds the line in the file.
     include_xml_location_line_field: bool,
-    /// That field's name.
+    /// The new field for the line in the file.
+    #[schemars(extend("control" = Control::Field))]
     xml_location_line_field: Option<String>,
     /// A field holds the column in that line.
     include_xml_location_column_field: bool,
-    /// That field's name.
+    /// The new field for the column in the line.
+    #[schemars(extend("control" = Control::Field))]
     xml_location_column_field: Option<String>,
     /// A field holds the element's number.
     #[serde(rename = "includeXmlElementIDField")]
     include_element_id: bool,
-    /// That field's name.
+    /// The new field for the element's number.
     #[serde(rename = "xmlElementIDField")]
+    #[schemars(extend("control" = Control::Field))]
     element_id: Option<String>,
     /// A field holds its parent's number.
     #[serde(rename = "includeXmlParentElementIDField")]
     include_parent_id: bool,
-    /// That field's name.
+    /// The new field for the number of the element's parent.
     #[serde(rename = "xmlParentElementIDField")]
+    #[schemars(extend("control" = Control::Field))]
     parent_id: Option<String>,
     /// A field holds the element's depth.
     include_xml_element_level_field: bool,
-    /// That field's name.
+    /// The new field for the element's depth.
+    #[schemars(extend("control" = Control::Field))]
     xml_element_level_field: Option<String>,
     /// A field holds the element's path.
     include_xml_path_field: bool,
-    /// That field's name.
+    /// The new field for the element's path.
+    #[schemars(extend("control" = Control::Field))]
     xml_path_field: Option<String>,
     /// A field holds its parent's path.
     include_xml_parent_path_field: bool,
-    /// That field's name.
+    /// The new field for the path of the element's parent.
+    #[schemars(extend("control" = Control::Field))]
     xml_parent_path_field: Option<String>,
     /// A field holds the name of the element or attribute.
     include_xml_data_name_field: bool,
-    /// That field's name.
+    /// The new field for the name of the element or attribute.
+    #[schemars(extend("control" = Control::Field))]
     xml_data_name_field: Option<String>,
     /// A field holds the text, or the attribute's value.
     include_xml_data_value_field: bool,
-    /// That field's name.
+    /// The new field for the text, or the attribute's value.
+    #[schemars(extend("control" = Control::Field))]
     xml_data_value_field: Option<String>,
     #[serde(skip)]
     extras: Extras,
 }
 
 impl Declared for XmlInputStream {
-    const ABOUT: About = About::new("XMLInputStream", "XML input stream (StAX)", "XML输入流 (StAX)");
+    const ABOUT: About = About::new("XMLInputStream", Category::Input);
+    const FORM: Form = Form::new().icon(Icon::Code);
+
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    fn distribution(&self, _: MainInput) -> Distribution {
+        Distribution::Whole
+    }
+
+    fn trace(&self, flow: &mut Dataflow) {
+        if self.source_from_input {
+            flow.uses([&self.source_field_name]);
+        } else if self.filename.contains(['.', '/', '\\', '$']) {
+            // Any other name is taken for that of a field, since only the hops tell the two apart.
+            flow.reads(&Dataset::file(&self.filename));
+        }
+        let wanted = self.choices().into_iter().filter(|(is_wanted, ..)| *is_wanted);
+        flow.creates(wanted.map(|(_, name, usual, _)| name.as_deref().unwrap_or(usual)));
+    }
 }
 
 impl XmlInputStream {
@@ -170,7 +206,9 @@ impl ExternalStep for XmlInputStream {
         let limit = cx.resolve_count("the limit", &self.row_limit)?;
         self.reading(cx).run(&files, cx, io, |source, rows| {
             let file = if let Source::File(file) = source { Some(file) } else { None };
-            file.filter(|_| self.add_result_file).inspect(|file| cx.add_result_file(file.path()));
+            if let Some(file) = file.filter(|_| self.add_result_file) {
+                cx.add_result_file(file.path());
+            }
             let numbers = skipped + 1..=if limit > 0 { limit } else { i64::MAX };
             let reader = Reader::from_reader(Decoded::new(source, cx.charset(&self.encoding)?)?);
             Walk::new(self, rows, file.map(ToString::to_string), numbers).read(reader, cx)

@@ -1,0 +1,4 @@
+step-Initials = Initials
+    .option-words_field = Field with the words
+    .option-initials_field = New field
+    .option-capitals = In capitals
