@@ -4,7 +4,7 @@ FROM rust:1.95-bookworm AS build
 COPY --from=node /usr/local /usr/local
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked && install -Ds target/release/samovar /out/samovar
+RUN cargo build --profile dist --locked && install -D target/dist/samovar /out/samovar
 
 FROM debian:bookworm-slim
 RUN apt-get update \

@@ -20,6 +20,59 @@ CREATE TABLE warnings (
 -- Format 1 indexed passwords that it did not know for such. The server indexes each file again when it starts.
 DELETE FROM texts;
 
+-- Lineage now knows each table's connection and schema. The indexing at the start fills these tables again.
+DROP TABLE accesses;
+DROP TABLE flows;
+CREATE TABLE place_uses (
+    document_id BIGINT NOT NULL,
+    kind VARCHAR(20) NOT NULL,
+    place VARCHAR(300) NOT NULL,
+    schema_name {TEXT} NOT NULL,
+    connection_name {TEXT} NOT NULL,
+    writes BIGINT NOT NULL,
+    step {TEXT} NOT NULL
+){OPTIONS};
+CREATE INDEX place_uses_by_document ON place_uses (document_id);
+CREATE INDEX place_uses_by_place ON place_uses (place);
+
+-- A column that a step writes or depends on.
+CREATE TABLE column_uses (
+    document_id BIGINT NOT NULL,
+    place VARCHAR(300) NOT NULL,
+    schema_name {TEXT} NOT NULL,
+    connection_name {TEXT} NOT NULL,
+    column_name VARCHAR(300) NOT NULL,
+    writes BIGINT NOT NULL,
+    step {TEXT} NOT NULL
+){OPTIONS};
+CREATE INDEX column_uses_by_document ON column_uses (document_id);
+CREATE INDEX column_uses_by_place ON column_uses (place);
+
+-- A column that a document fills from another.
+CREATE TABLE column_flows (
+    document_id BIGINT NOT NULL,
+    from_place VARCHAR(300) NOT NULL,
+    from_schema {TEXT} NOT NULL,
+    from_connection {TEXT} NOT NULL,
+    from_column VARCHAR(300) NOT NULL,
+    to_place VARCHAR(300) NOT NULL,
+    to_schema {TEXT} NOT NULL,
+    to_connection {TEXT} NOT NULL,
+    to_column VARCHAR(300) NOT NULL,
+    steps {TEXT} NOT NULL
+){OPTIONS};
+CREATE INDEX column_flows_by_document ON column_flows (document_id);
+CREATE INDEX column_flows_by_source ON column_flows (from_place);
+CREATE INDEX column_flows_by_target ON column_flows (to_place);
+
+-- The connections that a document defines itself and uses, as XML without passwords.
+CREATE TABLE own_connections (
+    document_id BIGINT NOT NULL,
+    name {TEXT} NOT NULL,
+    definition {TEXT} NOT NULL
+){OPTIONS};
+CREATE INDEX own_connections_by_document ON own_connections (document_id);
+
 -- What a migration cannot do without the secret key. The server does it when it starts: see server/src/upgrade.rs.
 CREATE TABLE upgrades (
     id {ID},

@@ -3,7 +3,7 @@ declare module "*.svg" {
   const address: string;
   export default address;
 }
-declare module "*.tsv" {
-  const text: string;
-  export default text;
+declare module "*.ftl" {
+  const source: string;
+  export default source;
 }

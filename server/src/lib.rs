@@ -23,8 +23,6 @@ mod named;
 mod network;
 pub mod overview;
 mod path;
-#[allow(dead_code)]
-mod pending;
 pub mod repository;
 pub mod runs;
 pub mod schedules;
@@ -35,6 +33,7 @@ pub mod subjects;
 #[cfg(test)]
 mod testing;
 mod text;
+pub mod texts;
 mod time;
 pub mod transfer;
 mod upgrade;
@@ -78,6 +77,7 @@ pub struct Server {
     data: Arc<PathBuf>,
     /// Its folders are made when it is first needed.
     mirror: Arc<OnceLock<daemon::Mirror>>,
+    palette: Arc<OnceLock<design::Palette>>,
     key: secrets::Key,
     throttle: Arc<accounts::Throttle>,
     /// Spares a daemon in this process the wait for its next look at the database.
@@ -99,6 +99,7 @@ impl Server {
         workers.hidden.extend(work::secret_places(&data, database.as_deref()));
         let server = Self {
             db,
+            palette: Arc::default(),
             has_sandbox: workers.has_sandbox,
             workers: Workers::new(&engine, workers),
             engine,
@@ -111,7 +112,7 @@ impl Server {
         };
         // A command that names a database may have made a key of its own just now.
         server.finish_upgrade(database.is_none()).await?;
-        server.complete_search_index().await?;
+        server.complete_index().await?;
         Ok(server)
     }
 

@@ -115,7 +115,7 @@ export function dialog({ title, body, answers = [], tools = [], size = "small" }
     return button(label, closing, index ? "" : "primary");
   };
   const buttons = answers.map(answer);
-  const leave = button(answers.length ? t("Cancel", "取消") : t("Close", "关闭"), () => element.close());
+  const leave = button(answers.length ? t("cancel") : t("close"), () => element.close());
   const footer = h("footer", {}, ...tools, h("span", "grows"), leave, ...buttons.toReversed());
   const parts = [h("h2", {}, title), h("div", "body", ...body), h("output", { role: "alert" }), footer];
   const element = h("dialog", { className: size, ariaLabel: title }, ...parts);

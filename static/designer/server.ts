@@ -119,10 +119,7 @@ export async function ask<T>(method: "GET" | "POST" | "PUT", route: string, inpu
   // A proxy that has lost the server answers with a page of its own.
   const answer = await response.json().catch(() => ({ error: `${response.status} ${response.statusText}` }));
   if (response.ok) return answer;
-  const expired = t(
-    "Your login has ended. Reload the page: your changes are kept.",
-    "登录已过期。请刷新页面，未保存的修改不会丢失。",
-  );
+  const expired = t("your-login-ended-reload");
   throw new Refusal(
     response.status === 401 ? expired : answer.error,
     response.status,

@@ -1,7 +1,8 @@
 // The designer without a file: what can be made, and what can be opened.
 
 import { attempt, button, h, labelled } from "./dom.ts";
-import { ask, type Catalog, designerAddress } from "./server.ts";
+import type { Catalog } from "./model/palette.ts";
+import { ask, designerAddress } from "./server.ts";
 import { t } from "./words.ts";
 import { openWizard } from "./work/wizard.ts";
 
@@ -13,8 +14,8 @@ export async function showStart(page: HTMLElement, at: string, catalog: Catalog)
   const within = (): string => `/${folder.value.trim()}/`.replace(/\/+/g, "/");
   const make = (extension: string) => (): void => {
     const path = `${within()}${name.value.trim().replace(/\.k(tr|jb)$/i, "")}.${extension}`;
-    if (!name.value.trim()) throw new Error(t("Give it a name first.", "请先填写名称。"));
-    if (files.some((file) => file.path === path)) throw new Error(t(`${path} exists already.`, `${path} 已存在。`));
+    if (!name.value.trim()) throw new Error(t("give-name-first"));
+    if (files.some((file) => file.path === path)) throw new Error(t("path-exists-already", { path }));
     location.assign(`${designerAddress(path)}&new=true`);
   };
   const list = h("ul", "rows");
@@ -29,25 +30,20 @@ export async function showStart(page: HTMLElement, at: string, catalog: Catalog)
   search.oninput = draw;
   draw();
   const buttons = [
-    button(t("New transformation", "新建转换"), make("ktr"), "primary"),
-    button(t("New job", "新建作业"), make("kjb")),
-    button(t("Copy tables…", "复制表向导…"), () => attempt(() => openWizard(within(), catalog))),
+    button(t("new-transformation"), make("ktr"), "primary"),
+    button(t("new-job"), make("kjb")),
+    button(t("copy-tables"), () => attempt(() => openWizard(within()))),
   ];
   const fresh = h(
     "section",
     "card fields",
-    h("h1", {}, t("Designer", "设计器")),
-    labelled(t("Folder", "目录"), folder),
-    labelled(t("Name", "名称"), name),
+    h("h1", {}, t("designer")),
+    labelled(t("folder"), folder),
+    labelled(t("name"), name),
     h("div", "grid-tools", ...buttons),
   );
   page.append(
-    h(
-      "div",
-      "start",
-      fresh,
-      h("section", "card", h("div", "fields", labelled(t("Open a file", "打开文件"), search)), list),
-    ),
+    h("div", "start", fresh, h("section", "card", h("div", "fields", labelled(t("open-a-file"), search)), list)),
   );
   name.focus();
 }

@@ -29,7 +29,7 @@ export class Studio {
       className: "canvas",
       tabIndex: 0,
       role: "application",
-      ariaLabel: t("Canvas", "画布"),
+      ariaLabel: t("canvas"),
     });
     const [side, below] = [h("div", "side"), h("div", "below")];
     page.append(side, h("div", "stage", container), below);
@@ -57,8 +57,8 @@ export class Studio {
     const [state, folder] = [h("span", { className: "tag", role: "status" }), folderOf(design.path)];
     const show = (): void => {
       const [isUnsaved, isPublished] = [design.isChanged || !design.version, design.published === design.version];
-      const saved = `v${design.version} · ${isPublished ? t("published", "已发布") : t("not published", "未发布")}`;
-      state.textContent = isUnsaved ? t("not saved", "未保存") : saved;
+      const saved = `v${design.version} · ${isPublished ? t("published") : t("not-published")}`;
+      state.textContent = isUnsaved ? t("not-saved") : saved;
       state.className = `tag ${isUnsaved ? "warning" : isPublished ? "good" : "queued"}`;
     };
     design.addEventListener("change", show);
@@ -73,23 +73,23 @@ export class Studio {
     const link = (icon: string, label: string, address: string): HTMLElement =>
       h("a", { className: "button plain", href: address, title: label, ariaLabel: label }, h("i", `icon ${icon}`));
     const editing = [
-      iconButton("undo", t("Undo", "撤销"), () => design.undo()),
-      iconButton("redo", t("Redo", "重做"), () => design.redo()),
-      iconButton("lay-out", t("Lay out", "自动布局"), () => layOutAll(this)),
-      iconButton("note", t("New note", "新建注释"), () => editNote(this, { x: 32, y: 16 })),
+      iconButton("undo", t("undo"), () => design.undo()),
+      iconButton("redo", t("redo"), () => design.redo()),
+      iconButton("lay-out", t("lay-out"), () => layOutAll(this)),
+      iconButton("note", t("studio-new-note"), () => editNote(this, { x: 32, y: 16 })),
     ];
     return [
       ...(edits ? editing : []),
-      iconButton("zoom-out", t("Zoom out", "缩小"), () => canvas.zoom(-0.1)),
-      iconButton("zoom-in", t("Zoom in", "放大"), () => canvas.zoom(0.1)),
-      iconButton("fit", t("Fit to the window", "适应窗口"), () => canvas.fit()),
-      link("history", t("Versions", "版本"), `repository/file?${path}`),
-      runs && link("calendar", t("Schedule", "调度"), `schedules/new?${path}`),
-      button(t("Settings", "设置"), () => editSettings(design)),
-      edits && !design.isJob && button(t("Preview", "预览"), () => this.preview()),
-      runs && button(t("Run", "运行"), () => runner.offer()),
-      edits && button(t("Publish", "发布"), () => offerPublication(design)),
-      edits && button(t("Save", "保存"), () => offerSave(design), "primary"),
+      iconButton("zoom-out", t("zoom-out"), () => canvas.zoom(-0.1)),
+      iconButton("zoom-in", t("zoom-in"), () => canvas.zoom(0.1)),
+      iconButton("fit", t("fit-to-the-window"), () => canvas.fit()),
+      link("history", t("versions"), `repository/file?${path}`),
+      runs && link("calendar", t("schedule"), `schedules/new?${path}`),
+      button(t("settings"), () => editSettings(design)),
+      edits && !design.isJob && button(t("preview"), () => this.preview()),
+      runs && button(t("run"), () => runner.offer()),
+      edits && button(t("publish"), () => offerPublication(design)),
+      edits && button(t("save"), () => offerSave(design), "primary"),
     ].filter((tool) => tool !== false);
   }
 
@@ -117,13 +117,7 @@ export class Studio {
     });
     addEventListener("beforeunload", (event: BeforeUnloadEvent) => isKept || event.preventDefault());
     if (!design.restore()) return;
-    if (design.snapshot.includes(MISSING))
-      tell(
-        t(
-          "Your unsaved changes are back, without their passwords. Type those in again.",
-          "已恢复未保存的修改，但不含其中的密码。请重新填写密码。",
-        ),
-      );
-    else tell(t("Your unsaved changes are back. Undo drops them.", "已恢复未保存的修改。撤销即可放弃。"), "good");
+    if (design.snapshot.includes(MISSING)) tell(t("your-unsaved-changes-back"));
+    else tell(t("studio-your-unsaved-changes-back"), "good");
   }
 }

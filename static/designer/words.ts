@@ -1,9 +1,35 @@
-// The designer's two languages. Each text stands beside its translation, so none can lack one.
+// The designer's texts, from the Fluent files in `locales`.
 
+import { FluentBundle, FluentResource } from "@fluent/bundle";
+import english from "./locales/en.ftl";
+import chinese from "./locales/zh-CN.ftl";
+
+/** One text in both languages, as the palette has it. */
 export type Words = readonly [english: string, chinese: string];
 
 export const isChinese: boolean = document.documentElement.lang.startsWith("zh");
 
-export function t(english: string, chinese: string): string {
-  return isChinese ? chinese : english;
+// Isolating marks would be copied along with a name.
+const bundle = new FluentBundle(isChinese ? "zh-CN" : "en", { useIsolating: false });
+bundle.addResource(new FluentResource(isChinese ? chinese : english));
+
+export function hasText(key: string): boolean {
+  return bundle.hasMessage(key);
+}
+
+/** A number is passed on as text, since an id or a version takes no separator. */
+export function t(key: string, values: Record<string, string | number> = {}): string {
+  const pattern = bundle.getMessage(key)?.value;
+  const texts = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, String(value)]));
+  return pattern ? bundle.formatPattern(pattern, texts, []) : key;
+}
+
+/** The one of the page's language. */
+export function pick(words: Words): string {
+  return words[isChinese ? 1 : 0];
+}
+
+/** A text that is in the page's language already, where the palette would have one in both. */
+export function asWords(text: string): Words {
+  return [text, text];
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::language::Language;
+use crate::language::{Language, Say};
 
 pub(crate) type Reply<T = Response> = Result<T, Failure>;
 

@@ -8,12 +8,17 @@ pub(crate) const TEXT: &str = "#text";
 /// An element. Only the indentation between child elements is dropped.
 ///
 /// Tag names match in any letter case, as in Kettle. A path is tag names joined by `/`.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize, utoipa::ToSchema)]
 pub struct Element {
+    /// `#comment` and `#text` stand for what lies between elements.
+    #[schema(value_type = String)]
     pub(crate) name: Box<str>,
+    #[schema(value_type = String)]
     pub(crate) text: Box<str>,
+    #[schema(value_type = Vec<(String, String)>)]
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub(crate) attributes: Box<[(String, String)]>,
+    #[schema(no_recursion)]
     pub(crate) children: Vec<Element>,
     #[serde(skip)]
     pub(crate) line: u32,

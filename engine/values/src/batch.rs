@@ -54,6 +54,7 @@ impl Batch {
         builder.finish()
     }
 
+    #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -77,6 +78,7 @@ impl Batch {
         self.rows
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.rows == 0
     }
@@ -96,6 +98,7 @@ impl Batch {
         Row { batch: self, index }
     }
 
+    #[inline]
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + DoubleEndedIterator {
         (0..self.rows).map(|index| self.row(index))
     }
@@ -193,6 +196,7 @@ impl<'a> Row<'a> {
         self.batch.columns[field].get(self.index)
     }
 
+    #[inline]
     pub fn values(self) -> impl ExactSizeIterator<Item = Value<'a>> {
         self.batch.columns.iter().map(move |column| column.get(self.index))
     }

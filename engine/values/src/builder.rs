@@ -99,6 +99,7 @@ impl BatchBuilder {
     }
 
     /// Appends a row. Fields beyond the last value are null.
+    #[inline]
     pub fn push<'a>(&mut self, row: impl IntoIterator<Item = Value<'a>>) {
         let mut row = row.into_iter();
         for column in &mut self.columns {
@@ -117,15 +118,18 @@ impl BatchBuilder {
         &self.layout
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.rows
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.rows == 0
     }
 
     /// Whether the batch has `rows` rows, or as much text as a batch should hold.
+    #[inline]
     pub fn is_full(&self, rows: usize) -> bool {
         self.rows >= rows || self.text_bytes >= Batch::FULL_BYTES
     }

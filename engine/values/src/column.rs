@@ -47,6 +47,7 @@ impl Column {
         builder.finish()
     }
 
+    #[inline]
     pub fn kind(&self) -> Type {
         match self {
             Self::String(_) => Type::String,
@@ -72,10 +73,12 @@ impl Column {
         }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.array().len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -101,6 +104,7 @@ impl Column {
         }
     }
 
+    #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
         (0..self.len()).map(|row| self.get(row))
     }

@@ -34,6 +34,7 @@ impl Comparator {
     }
 
     /// The type that both sides are compared as.
+    #[inline]
     pub fn kind(&self) -> Type {
         self.field.kind.or(Type::String)
     }

@@ -53,10 +53,12 @@ impl Converter {
     }
 
     /// Whether values pass unchanged.
+    #[inline]
     pub fn is_identity(&self) -> bool {
         matches!(self.way, Way::Same)
     }
 
+    #[inline]
     pub fn value<'a>(&self, value: &Value<'a>) -> Result<Value<'a>, ValueError> {
         match (&self.way, value) {
             (Way::Same, _) | (_, Value::Null) => Ok(value.clone()),

@@ -74,11 +74,13 @@ impl Formatter {
     }
 
     /// The value's text; none for null.
+    #[inline]
     pub fn text(&self, value: &Value) -> Option<String> {
         self.cow(value).map(Cow::into_owned)
     }
 
     /// Like [`Formatter::text`], without copying a String.
+    #[inline]
     pub fn cow<'a>(&self, value: &'a Value) -> Option<Cow<'a, str>> {
         match (&self.0, value) {
             (_, Value::Null) => None,

@@ -123,6 +123,7 @@ impl PartialEq for Layout {
 impl Deref for Layout {
     type Target = [Field];
 
+    #[inline]
     fn deref(&self) -> &[Field] {
         &self.0.list
     }

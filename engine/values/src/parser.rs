@@ -75,6 +75,7 @@ impl Parser {
     }
 
     /// An empty text is null. One that trimming empties is null too, unless the field is a String.
+    #[inline]
     pub fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, ValueError> {
         let trimmed = self.field.trim.apply(text);
         Ok(match &self.reading {
@@ -116,6 +117,7 @@ impl Parser {
     }
 
     /// Like [`Parser::parse`], for a text that may be owned.
+    #[inline]
     pub fn parse_cow<'a>(&self, text: &Cow<'a, str>) -> Result<Value<'a>, ValueError> {
         match text {
             Cow::Borrowed(text) => self.parse(text),

@@ -31,6 +31,7 @@ impl Trim {
 }
 
 /// Whether Kettle reads this text as the Boolean true.
+#[inline]
 pub fn is_true(text: &str) -> bool {
     ["Y", "true", "yes", "1"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }

@@ -26,11 +26,13 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
     /// The value's type; [`Type::None`] for null.
+    #[inline]
     pub fn kind(&self) -> Type {
         match self {
             Self::Null => Type::None,
@@ -45,10 +47,12 @@ impl Value<'_> {
         }
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
+    #[inline]
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Self::Null => Value::Null,
@@ -64,6 +68,7 @@ impl Value<'_> {
     }
 
     /// The same value without a copy of its text.
+    #[inline]
     pub fn borrowed(&self) -> Value<'_> {
         match self {
             Self::String(text) => Value::String(Cow::Borrowed(text)),
@@ -74,48 +79,56 @@ impl Value<'_> {
 }
 
 impl<'a> From<&'a str> for Value<'a> {
+    #[inline]
     fn from(text: &'a str) -> Self {
         Self::String(Cow::Borrowed(text))
     }
 }
 
 impl<'a> From<Cow<'a, str>> for Value<'a> {
+    #[inline]
     fn from(text: Cow<'a, str>) -> Self {
         Self::String(text)
     }
 }
 
 impl From<String> for Value<'_> {
+    #[inline]
     fn from(text: String) -> Self {
         Self::String(Cow::Owned(text))
     }
 }
 
 impl From<i64> for Value<'_> {
+    #[inline]
     fn from(value: i64) -> Self {
         Self::Integer(value)
     }
 }
 
 impl From<f64> for Value<'_> {
+    #[inline]
     fn from(value: f64) -> Self {
         Self::Number(value)
     }
 }
 
 impl From<bool> for Value<'_> {
+    #[inline]
     fn from(value: bool) -> Self {
         Self::Boolean(value)
     }
 }
 
 impl From<BigDecimal> for Value<'_> {
+    #[inline]
     fn from(value: BigDecimal) -> Self {
         Self::BigNumber(value)
     }
 }
 
 impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    #[inline]
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
     }

@@ -1,5 +1,6 @@
 //! Where alerts go, and the history of those that went.
 
+use samovar_texts::Language;
 use sea_orm::sea_query::Func;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -24,11 +25,6 @@ named! {
         Feishu = "feishu",
         Slack = "slack",
     }
-}
-
-named! {
-    #[derive(Default)]
-    pub enum Language { #[default] English = "en", Chinese = "zh-CN" }
 }
 
 /// It is stored encrypted.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use channels::{Alert, Channel, ChannelKind, Language, Receiver};
+pub use channels::{Alert, Channel, ChannelKind, Receiver};
 pub(crate) use outbox::deliver_for_ever;
 
 use crate::daemon::Config;

@@ -6,10 +6,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use lettre::message::{Mailbox, header::ContentType};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use parking_lot::Mutex;
+use samovar_texts::Language;
 use serde_json::{Value, json};
 
-use super::{Alert, ChannelKind, Event, Language, Receiver};
+use super::{Alert, ChannelKind, Event, Receiver};
 use crate::secrets::hmac_sha256;
+use crate::texts::say;
 use crate::{Error, RepoPath, Result, Time, http_client, http_failure};
 
 const MAIL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,33 +33,45 @@ pub(super) struct Message {
 
 impl Message {
     pub fn test(language: Language) -> Self {
-        let title = if language == Language::Chinese { "Samovar：测试消息" } else { "Samovar: a test" }.into();
+        let title = title(language, "alert-test", &RepoPath::root());
         Self { id: format!("test-{}", Time::now().0), title, body: String::new(), facts: json!({ "event": "test" }) }
     }
 
     pub fn of(alert: &Alert, language: Language, public_url: &str) -> Self {
         let Alert { id, path, run_id, event, detail, occurrences, created_at, .. } = alert;
-        let (english, chinese) = match event {
-            Event::Failure => (format!("{path} failed"), format!("{path} 运行失败")),
-            Event::Timeout => (format!("{path} timed out"), format!("{path} 运行超时")),
-            Event::Late => (format!("{path} is late"), format!("{path} 未按时启动")),
-            Event::NoDaemon => ("no daemon is running".into(), "没有守护进程在运行，作业不会启动".into()),
-            Event::Recovery if *path == RepoPath::root() => ("a daemon runs again".into(), "守护进程已恢复".into()),
-            Event::Recovery => (format!("{path} has recovered"), format!("{path} 已恢复")),
+        let key = match event {
+            Event::Failure => "alert-failure",
+            Event::Timeout => "alert-timeout",
+            Event::Late => "alert-late",
+            Event::NoDaemon => "alert-no-daemon",
+            Event::Recovery if *path == RepoPath::root() => "alert-daemon-recovery",
+            Event::Recovery => "alert-recovery",
         };
-        let title =
-            if language == Language::Chinese { format!("Samovar：{chinese}") } else { format!("Samovar: {english}") };
+        let title = title(language, key, path);
         let page = run_id.map(|id| format!("runs/{id}")).unwrap_or_default();
         let url = (!public_url.is_empty()).then(|| format!("{}/{page}", public_url.trim_end_matches('/')));
         let link = url.clone().or(run_id.map(|id| format!("#{id}"))).unwrap_or_default();
         let body = format!("{detail}\n{link}").trim().into();
-        let facts = json!({ "event": event, "path": path, "run_id": run_id, "detail": detail, "occurrences": occurrences, "at": created_at, "url": url });
+        let facts = json!({
+            "event": event,
+            "path": path,
+            "run_id": run_id,
+            "detail": detail,
+            "occurrences": occurrences,
+            "at": created_at,
+            "url": url,
+        });
         Self { id: format!("alert-{id}"), title, body, facts }
     }
 
     fn text(&self) -> String {
         format!("{}\n{}", self.title, self.body).trim().into()
     }
+}
+
+fn title(language: Language, key: &str, path: &RepoPath) -> String {
+    let what = say(language, key, &[("path", path)]);
+    say(language, "alert-title", &[("what", &what)])
 }
 
 /// Cuts the text before its last line, which is the link.

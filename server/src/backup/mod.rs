@@ -44,7 +44,7 @@ impl Backups {
         self.session.commit(tx, "restore", &RepoPath::root(), file.display().to_string()).await?;
         let key_fits = head.key == self.server.key.mark();
         self.server.finish_upgrade(key_fits).await?;
-        self.server.complete_search_index().await?;
+        self.server.complete_index().await?;
         Ok((rows, key_fits))
     }
 }

@@ -42,7 +42,7 @@ impl Task for Order {
             log: Arc::default(),
             watch: Watch::new(link, self.under_way.as_ref()).into(),
             debugger: OnceLock::new(),
-            files: self.surroundings.files.clone(),
+            files: self.context.files.clone(),
             secret_names: self.secret_names.clone(),
         };
         let log = execution.open_log();
@@ -70,7 +70,7 @@ impl Order {
         let secrets = self.variables.iter().filter(|variable| self.secret_names.contains(&variable.name));
         redactor.add(secrets.map(|variable| &variable.value));
         redactor.add(self.params.values().flat_map(|value| passwords_in(value.as_bytes())));
-        let documents = RunDocuments::new(link, self.surroundings.clone(), redactor.clone());
+        let documents = RunDocuments::new(link, self.context.clone(), redactor.clone());
         let source = documents.source(Ask::Path(self.path.clone()))?;
         let source = source.ok_or_else(|| Error::new(format_args!("{} is not published", self.path)))?;
         let mut request = Request::new(source);
@@ -104,7 +104,7 @@ impl Execution {
     }
 
     fn start(&self, order: Order, log: &Log, engine: &Engine, link: &Link<Message>) -> Result<Run> {
-        let engine = engine.clone().with_processes(!order.surroundings.no_shell);
+        let engine = engine.clone().with_processes(!order.context.no_shell);
         let mut request = order.request(link, &self.watch.redactor, &engine)?;
         if let Some(path) = order.unwritten.first() {
             let count = order.unwritten.len();

@@ -264,7 +264,7 @@ impl Daemon {
         self.lease.journals.remove(run.id);
         let running = match Order::new(&claimed, published, &self.teams, &self.server) {
             Ok((mut order, workplace)) => {
-                order.surroundings.no_shell = self.options.no_shell;
+                order.context.no_shell = self.options.no_shell;
                 let services = Services {
                     journal: self.lease.journals.path(run.id),
                     tickets: TicketStore::new(&self.server, run.id),

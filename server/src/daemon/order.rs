@@ -12,14 +12,14 @@ use super::published::Published;
 use super::remote::UnderWay;
 use crate::runs::{Commits, Details, Origin, Progress, RunOptions, RunVariable, Status, Warnings};
 use crate::slaves::TrustedNetworks;
-use crate::work::{Latest, Question, Surroundings, Teams, Workplace};
+use crate::work::{Latest, Question, Teams, WorkerContext, Workplace};
 use crate::{Error, RepoPath, Result, Server, Time};
 
 /// All that a run needs, apart from documents.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
     pub path: RepoPath,
-    pub surroundings: Surroundings,
+    pub context: WorkerContext,
     pub params: BTreeMap<String, String>,
     pub variables: Vec<RunVariable>,
     pub secret_names: Vec<String>,
@@ -64,7 +64,7 @@ impl Order {
         };
         let order = Self {
             path: run.path.clone(),
-            surroundings: workplace.surroundings.clone(),
+            context: workplace.context.clone(),
             params: run.params.opened(&server.key)?,
             variables,
             secret_names,

@@ -27,8 +27,7 @@ pub(crate) use writing::{batches, size_of_value};
 
 use crate::Result;
 use crate::entities::lock;
-pub(crate) use crate::named::named;
-pub(crate) use crate::pending::{id_list, sql};
+use crate::named::named;
 
 named! {
     /// Transactions that hold the same lock take turns, across all processes.

@@ -6,18 +6,20 @@ use samovar_runtime::values::Layout;
 use samovar_runtime::{Check, Engine, Reference, Request, StepFields, Stop, has_variable};
 use samovar_workers::{Link, Task};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::prepare::{Design, Prepared};
 use super::{FieldShape, Unsaved};
 use crate::moving::Departure;
 use crate::repository::DATABASE_TIMEOUT;
+use crate::subjects::Designer;
 use crate::work::Question;
-use crate::{Error, Result, Session};
+use crate::{Error, Result};
 
 /// In all the layouts of one answer together, which makes about 6 MB.
 const MOST_FIELDS: usize = 100_000;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Inspection {
     pub steps: BTreeMap<String, Fields>,
     /// Each is here once, since most steps pass on the fields that they get.
@@ -27,13 +29,15 @@ pub struct Inspection {
 }
 
 /// Places in the list of layouts; null where only running shows the fields.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Fields {
+    #[schema(required)]
     pub input: Option<usize>,
+    #[schema(required)]
     pub output: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// The step or entry; empty for the whole document.
     pub place: String,
@@ -70,8 +74,11 @@ impl Layouts {
 
 impl Inspection {
     fn of(request: Request, check: Check, engine: &Engine, stop: &Stop) -> Self {
-        let (mut inspection, mut layouts) = (Self::default(), Layouts::default());
-        request.source.document.diagnostics().into_iter().for_each(|fault| inspection.note("", fault.message));
+        let mut inspection = Self::default();
+        let mut layouts = Layouts::default();
+        for fault in request.source.document.diagnostics() {
+            inspection.note("", fault.message);
+        }
         for found in check.unsupported {
             inspection.note(&found.place, format!("Samovar does not support {}", found.what));
         }
@@ -81,7 +88,9 @@ impl Inspection {
         for (name, StepFields { input, output, fault, findings }) in surveyed.into_iter().flatten() {
             inspection.departures.extend(findings.iter().map(|finding| Departure::new(&name, finding)));
             let is_noted = inspection.problems.iter().any(|problem| problem.place == name);
-            fault.filter(|_| !is_noted).inspect(|fault| inspection.note(&name, fault));
+            if let Some(fault) = fault.filter(|_| !is_noted) {
+                inspection.note(&name, fault);
+            }
             let [input, output] = [input, output].map(|layout| layouts.place_of(&layout?));
             inspection.steps.insert(name, Fields { input, output });
         }
@@ -130,15 +139,19 @@ impl Task for Survey {
         let (request, redactor) = self.0.request(Ok, link).map_err(|error| error.to_string())?;
         let check = engine.check(&request.source.document);
         let mut inspection = Inspection::of(request, check, &engine, link.stop());
-        inspection.problems.iter_mut().for_each(|problem| problem.message = redactor.redact(&problem.message));
-        inspection.departures.iter_mut().for_each(|found| found.detail = redactor.redact(&found.detail));
+        for problem in inspection.problems.iter_mut() {
+            problem.message = redactor.redact(&problem.message);
+        }
+        for found in inspection.departures.iter_mut() {
+            found.detail = redactor.redact(&found.detail);
+        }
         Ok(inspection)
     }
 }
 
-impl Session {
+impl Designer {
     pub async fn inspect(&self, unsaved: Unsaved, stop: &Stop) -> Result<Inspection> {
         let Prepared { design, workplace, .. } = self.prepare(unsaved, Ok).await?;
-        self.perform(&Survey(design), workplace, DATABASE_TIMEOUT, stop).await?.map_err(Error::Remote)
+        self.server.perform(&Survey(design), workplace, DATABASE_TIMEOUT, stop).await?.map_err(Error::Remote)
     }
 }

@@ -1,19 +1,19 @@
 //! The engine's help for the designer. It works on text that has not been saved, in the web role's workers.
 
 mod inspect;
-mod palette;
 mod prepare;
 mod preview;
 mod tables;
 
+pub use samovar_databases::CopyPlan;
 use samovar_document::Element;
+pub use samovar_runtime::Palette;
 use samovar_runtime::values::{Field, Layout, Type};
 use samovar_workers::TaskKind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use inspect::Inspection;
-pub use palette::palette;
 pub use preview::{Previewed, Sampling};
 pub use tables::{CopyQuestion, TableFacts, TableQuestion};
 
@@ -39,7 +39,6 @@ pub struct Opened {
     #[serde(flatten)]
     pub file: Stored,
     /// The latest version's XML, with placeholders for passwords.
-    #[schema(value_type = Object)]
     pub tree: Element,
 }
 
@@ -63,6 +62,11 @@ impl FieldShape {
 }
 
 impl Designer {
+    /// Made once, since that reads every declaration and its texts.
+    pub fn palette(&self) -> &Palette {
+        self.server.palette.get_or_init(|| self.server.engine.catalog().palette())
+    }
+
     pub async fn open_document(&self, path: &RepoPath) -> Result<Opened> {
         self.session.require(Role::Viewer, path)?;
         let file = self.server.runnable(path).await?;

@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::Unsaved;
 use crate::repository::parse;
 use crate::secrets::{Redactor, passwords_in};
+use crate::subjects::Designer;
 use crate::transfer::limits;
-use crate::work::{Found, Latest, Question, RunDocuments, Surroundings, Teams, Workplace};
-use crate::{Error, RepoPath, Result, Session, blocking};
+use crate::work::{Found, Latest, Question, RunDocuments, Teams, WorkerContext, Workplace};
+use crate::{Error, RepoPath, Result, blocking};
 
 /// What a worker gets of it.
 #[derive(Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub(super) struct Design {
     pub variables: BTreeMap<String, String>,
     /// The values that must not show.
     pub secrets: Vec<String>,
-    surroundings: Surroundings,
+    context: WorkerContext,
     strict: bool,
     as_kettle: Vec<String>,
 }
@@ -43,10 +44,10 @@ impl Design {
         let redactor = Arc::new(Redactor::default());
         redactor.add(&self.secrets);
         let document = parse(&self.file.path, &self.file.content).and_then(adapt).map_err(EngineError::new)?;
-        let mut request = Request::new(source(&self.file.path, document.into(), &self.surroundings));
+        let mut request = Request::new(source(&self.file.path, document.into(), &self.context));
         request.working_folder = request.source.folder().to_owned();
         request.variables = Variables::from_iter(self.variables);
-        request.documents = Arc::new(RunDocuments::new(link, self.surroundings, redactor.clone()));
+        request.documents = Arc::new(RunDocuments::new(link, self.context, redactor.clone()));
         request.is_preview = true;
         request.strict = self.strict;
         request.accepted = self.as_kettle;
@@ -54,11 +55,11 @@ impl Design {
     }
 }
 
-fn source(path: &RepoPath, document: Arc<Document>, surroundings: &Surroundings) -> Source {
-    Source { document, file: path.under(&surroundings.files), repository_folder: Some(path.folder().to_string()) }
+fn source(path: &RepoPath, document: Arc<Document>, context: &WorkerContext) -> Source {
+    Source { document, file: path.under(&context.files), repository_folder: Some(path.folder().to_string()) }
 }
 
-impl Session {
+impl Designer {
     /// Needs the editor's role, and the right to the connections of the document that `adapt` makes.
     pub(super) async fn prepare(
         &self,
@@ -68,24 +69,24 @@ impl Session {
         if content.len() > limits::FILE_BYTES {
             return Err(Error::too_large(path, limits::FILE_BYTES));
         }
-        let content = self.with_passwords(&path, content.into()).await?;
+        let content = self.session.repository().with_passwords(&path, content.into()).await?;
         let redactor = Redactor::default();
-        let variables = self.variables_at(&path, &redactor).await?;
-        let shared = self.shared_paths().await?;
-        let rules = self.rules(&path).await?;
+        let variables = self.server.variables_at(&path, &redactor).await?;
+        let shared = self.server.shared_paths().await?;
+        let rules = self.session.jobs().rules(&path).await?;
         let workplace = self.own_workplace(&path, &rules.uses).await?;
-        let session = self.clone();
+        let session = self.session.clone();
         blocking(move || {
             redactor.add(passwords_in(&content));
             let document = Arc::new(adapt(parse(&path, &content)?)?);
-            session.require_connections(&path, &session.engine.check(&document).connections, &shared)?;
+            session.require_connections(&path, &session.server.engine.check(&document).connections, &shared)?;
             variables.extend(document.parameters().iter().map(|it| (it.name.to_owned(), it.default.to_owned())));
-            source(&path, document.clone(), &workplace.surroundings).introduce(&variables);
+            source(&path, document.clone(), &workplace.context).introduce(&variables);
             let design = Design {
                 file: Found { path, content },
                 variables: (*variables.all()).clone(),
                 secrets: redactor.secrets(),
-                surroundings: workplace.surroundings.clone(),
+                context: workplace.context.clone(),
                 strict: rules.strict,
                 as_kettle: rules.as_kettle,
             };
@@ -96,7 +97,8 @@ impl Session {
 
     /// For what the user tries out at `path`, with their own rights.
     pub(crate) async fn own_workplace(&self, path: &RepoPath, uses: &[RepoPath]) -> Result<Workplace> {
-        let reach = Teams::load(&self.db).await?.reach_of_user(path, uses, self.name(), self.roles());
-        self.workplace(path, reach, Latest::for_user(self))
+        let reach =
+            Teams::load(&self.server.db).await?.reach_of_user(path, uses, self.session.name(), self.session.roles());
+        self.server.workplace(path, reach, Latest::for_user(&self.session))
     }
 }

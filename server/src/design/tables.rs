@@ -50,6 +50,7 @@ pub struct TableFacts {
     /// As SQL names it.
     pub name: String,
     /// Null when there is no such table.
+    #[schema(required)]
     pub columns: Option<Vec<FieldShape>>,
     /// The fields' names as SQL has them; without fields, the columns'.
     pub quoted: Vec<String>,
@@ -164,7 +165,7 @@ struct Asker {
 impl Designer {
     async fn asker(&self, unsaved: Unsaved) -> Result<Asker> {
         let path = unsaved.path.clone();
-        let prepared = self.session.prepare(unsaved, without_parts).await?;
+        let prepared = self.prepare(unsaved, without_parts).await?;
         let redactor = Redactor::default();
         redactor.add(&prepared.design.secrets);
         Ok(Asker { path, prepared, redactor })

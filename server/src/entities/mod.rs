@@ -1,6 +1,5 @@
 //! The repository's tables, as sea-orm's entities. The schema itself is in `migrations/`.
 
-pub mod access;
 pub mod alert;
 pub mod audit;
 pub mod backfill;
@@ -8,11 +7,12 @@ pub mod calendar;
 pub mod call;
 pub mod channel;
 pub mod checkpoint;
+pub mod column_flow;
+pub mod column_use;
 pub mod daemon;
 pub mod document;
 pub mod ending;
 pub mod fire;
-pub mod flow;
 pub mod folder;
 pub mod followed;
 pub mod gap;
@@ -25,6 +25,8 @@ pub mod member;
 pub mod migration;
 pub mod migration_step;
 pub mod origin;
+pub mod own_connection;
+pub mod place_use;
 pub mod pool;
 pub mod publication;
 pub mod published;

@@ -24,7 +24,6 @@ async fn the_entities_are_the_tables_that_the_migrations_make() {
         tables.entry(table).or_default().insert((column, is_nullable));
     }
     let entities = BTreeMap::from([
-        declared(access::Entity),
         declared(alert::Entity),
         declared(audit::Entity),
         declared(backfill::Entity),
@@ -32,11 +31,12 @@ async fn the_entities_are_the_tables_that_the_migrations_make() {
         declared(call::Entity),
         declared(channel::Entity),
         declared(checkpoint::Entity),
+        declared(column_flow::Entity),
+        declared(column_use::Entity),
         declared(daemon::Entity),
         declared(document::Entity),
         declared(ending::Entity),
         declared(fire::Entity),
-        declared(flow::Entity),
         declared(folder::Entity),
         declared(followed::Entity),
         declared(gap::Entity),
@@ -49,6 +49,8 @@ async fn the_entities_are_the_tables_that_the_migrations_make() {
         declared(migration::Entity),
         declared(migration_step::Entity),
         declared(origin::Entity),
+        declared(own_connection::Entity),
+        declared(place_use::Entity),
         declared(pool::Entity),
         declared(publication::Entity),
         declared(published::Entity),

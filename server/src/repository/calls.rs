@@ -1,6 +1,6 @@
 //! Which paths in the repository a document's references mean.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use samovar_document::{Document, Kind};
 use samovar_runtime::{Reference, Variables, has_variable};
@@ -9,7 +9,7 @@ use sea_orm::sea_query::{Func, Query};
 
 use super::SharedKind;
 use crate::db::prelude::*;
-use crate::entities::{access, call, document};
+use crate::entities::{call, document, place_use};
 use crate::subjects::Repository;
 use crate::{RepoPath, Result, Role, Server};
 
@@ -141,8 +141,8 @@ impl Repository {
     pub async fn used_by(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
         self.document(path).await?;
         let mut callers: Vec<RepoPath> = if SharedKind::of(path) == Some(SharedKind::Connection) {
-            let name = Func::lower(access::Column::ConnectionName.into_expr());
-            access::Entity::find()
+            let name = Func::lower(place_use::Column::ConnectionName.into_expr());
+            place_use::Entity::find()
                 .inner_join(document::Entity)
                 .filter(document::is_live())
                 .filter(same(Expr::from(name), Expr::from(Func::lower(path.stem()))))
@@ -157,6 +157,39 @@ impl Repository {
         };
         callers.extend(self.server.indirect_calls(None, Some(path)).await?.into_iter().map(|(caller, _)| caller));
         Ok(self.visible_in_order(callers))
+    }
+
+    /// For each of `paths`, the documents that call it directly or through others, nearest first. A chain of calls ends
+    /// at a document that the user may not see.
+    pub(crate) async fn all_callers(&self, paths: BTreeSet<RepoPath>) -> Result<BTreeMap<RepoPath, Vec<RepoPath>>> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let mut calls = known_calls(Condition::all(), &self.server.db).await?;
+        calls.extend(self.server.indirect_calls(None, None).await?);
+        let mut direct: HashMap<RepoPath, BTreeSet<RepoPath>> = HashMap::new();
+        for (caller, callee) in calls {
+            if self.session.may(Role::Viewer, &caller) {
+                direct.entry(callee).or_default().insert(caller);
+            }
+        }
+        let mut callers = BTreeMap::new();
+        for path in paths {
+            let mut chain = vec![&path];
+            let mut seen = BTreeSet::from([&path]);
+            let mut next = 0;
+            while let Some(&callee) = chain.get(next) {
+                for caller in direct.get(callee).into_iter().flatten() {
+                    if seen.insert(caller) {
+                        chain.push(caller);
+                    }
+                }
+                next += 1;
+            }
+            let above = chain.into_iter().skip(1).cloned().collect();
+            callers.insert(path, above);
+        }
+        Ok(callers)
     }
 
     fn visible_in_order(&self, paths: Vec<RepoPath>) -> Vec<RepoPath> {

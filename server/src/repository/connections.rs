@@ -211,8 +211,8 @@ impl SharedObjects {
         let element = SharedKind::Connection.parse(path, &self.server.bytes_at(path, None).await?)?;
         let redactor = Redactor::default();
         let definition = Definition::new(&element, &self.server.variables_at(path, &redactor).await?, &redactor);
-        self.ask_database(&Connected { definition, query }, self.session.own_workplace(path, &[]).await?, &redactor)
-            .await
+        let workplace = self.session.designer().own_workplace(path, &[]).await?;
+        self.ask_database(&Connected { definition, query }, workplace, &redactor).await
     }
 
     pub(crate) async fn ask_database<Q: Query>(

@@ -79,6 +79,7 @@ pub struct Stored {
     pub path: RepoPath,
     pub kind: Kind,
     pub latest_version: i64,
+    #[schema(required)]
     pub published_version: Option<i64>,
 }
 

@@ -13,7 +13,7 @@ use super::{Kind, SharedKind, Stored, find, parse, publish_latest};
 use crate::db::prelude::*;
 use crate::disk::sha256;
 use crate::entities::{call, document, text, version};
-use crate::lineage::{self, Footprint};
+use crate::lineage::{self, IndexEntry};
 use crate::secrets::has_placeholder;
 use crate::subjects::Repository;
 use crate::transfer::{Saved, limits};
@@ -34,7 +34,7 @@ pub(crate) struct Draft {
     has_passwords: bool,
     pub(super) names: Names,
     pub(super) words: String,
-    footprint: Footprint,
+    lineage: IndexEntry,
 }
 
 impl Draft {
@@ -50,10 +50,7 @@ impl Draft {
         Ok(Self {
             names: document.map(|document| Names::of(&path, &document, &check)).unwrap_or_default(),
             words: words(&path, shown.as_ref(), &located.masked),
-            footprint: shown
-                .and_then(|root| Document::from_root(root).ok())
-                .map(|it| Footprint::of(&it))
-                .unwrap_or_default(),
+            lineage: IndexEntry::of(&server.engine, shown),
             has_passwords: located.has_passwords(),
             size: content.len(),
             sha256: if kind == Kind::Shared || located.has_passwords() {
@@ -107,7 +104,7 @@ pub(crate) async fn save(tx: &Transaction, drafts: Vec<Draft>, author: &str, mes
             Some(head) => (head.id, head.latest_version),
             None => advance(tx, head, &draft).await?,
         };
-        index.add(id, draft.names, draft.words, draft.footprint);
+        index.add(id, draft.names, draft.words, draft.lineage);
         if unchanged.is_none() {
             versions.push(version::Model {
                 document_id: id,
@@ -163,11 +160,11 @@ fn refuse_files_as_folders(paths: HashSet<&RepoPath>) -> Result<()> {
 struct Index {
     calls: Vec<call::Model>,
     texts: Vec<text::Model>,
-    footprints: Vec<(i64, Footprint)>,
+    lineage: Vec<(i64, IndexEntry)>,
 }
 
 impl Index {
-    fn add(&mut self, document_id: i64, names: Names, words: String, footprint: Footprint) {
+    fn add(&mut self, document_id: i64, names: Names, words: String, lineage: IndexEntry) {
         for call in names.calls {
             self.calls.push(call::Model {
                 document_id,
@@ -177,7 +174,7 @@ impl Index {
             });
         }
         self.texts.push(text::Model { document_id, words });
-        self.footprints.push((document_id, footprint));
+        self.lineage.push((document_id, lineage));
     }
 
     /// Replaces what was known of these documents.
@@ -187,7 +184,7 @@ impl Index {
         text::Entity::delete_many().filter(among(text::Column::DocumentId, ids)).exec(tx).await?;
         insert_all(call::Entity, self.calls, tx).await?;
         insert_all(text::Entity, self.texts, tx).await?;
-        lineage::store(self.footprints, tx).await
+        lineage::store(self.lineage, tx).await
     }
 }
 

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::Kind;
 use crate::db::prelude::*;
 use crate::entities::{document, text, version};
+use crate::lineage::{self, IndexEntry};
 use crate::subjects::Repository;
 use crate::text::FileEncoding;
 use crate::transfer::DOCUMENTS_PER_READ;
@@ -89,8 +90,8 @@ struct Match {
 }
 
 impl Server {
-    /// Indexes the files that have no entry. A migration empties the index when more is to be kept out of it.
-    pub(crate) async fn complete_search_index(&self) -> Result<()> {
+    /// Indexes the files that have no entry, for search and lineage. A migration empties the index to have it rebuilt.
+    pub(crate) async fn complete_index(&self) -> Result<()> {
         let unindexed = document::Entity::find().filter(is_unindexed());
         let ids: Vec<i64> = unindexed.values_of(document::Column::Id).all(&self.db).await?;
         for some in ids.chunks(DOCUMENTS_PER_READ) {
@@ -103,17 +104,21 @@ impl Server {
                 .await?;
             let server = self.clone();
             let entries = blocking(move || Ok(files.into_iter().filter_map(|file| server.index_entry(file)).collect()));
-            insert_all(text::Entity, entries.await?, &tx).await?;
+            let (texts, lineage): (Vec<_>, Vec<_>) = entries.await?;
+            insert_all(text::Entity, texts, &tx).await?;
+            lineage::store(lineage, &tx).await?;
             tx.commit().await?;
         }
         Ok(())
     }
 
     /// None for a file that this key cannot open. It waits for a start with the right key.
-    fn index_entry(&self, Unindexed { id, path, kind, content }: Unindexed) -> Option<text::Model> {
+    fn index_entry(&self, file: Unindexed) -> Option<(text::Model, (i64, IndexEntry))> {
+        let Unindexed { id, path, kind, content } = file;
         let masked = self.key.mask(&path, &self.open_content(&path, content).ok()?.whole(&path).ok()?);
         let root = if kind == Kind::File { None } else { Element::parse(&masked).ok() };
-        Some(text::Model { document_id: id, words: words(&path, root.as_ref(), &masked) })
+        let text = text::Model { document_id: id, words: words(&path, root.as_ref(), &masked) };
+        Some((text, (id, IndexEntry::of(&self.engine, root))))
     }
 }
 

@@ -7,7 +7,6 @@ mod edit;
 mod gaps;
 mod ledger;
 mod planned;
-#[allow(dead_code)]
 mod start_entry;
 mod switching;
 mod timetable;

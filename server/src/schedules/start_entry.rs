@@ -1,75 +1,30 @@
 //! The timer in a job's own Start entry, as schedules.
 
 use samovar_document::Document;
+use samovar_runtime::{StartTimer, Timer};
 
-use super::edit::Checked;
-use super::{NewSchedule, Schedule};
-use crate::db::{Transaction, id_list, sql};
-use crate::{RepoPath, Result};
-
-/// Turns on those of a job's `schedules` that Stop turned off, or `all`, and makes those from its Start entry match
-/// `timers`. Schedules of the job's own take the place of that timer, or the job would fire on both.
-pub(crate) async fn turn_on(
-    document_id: i64,
-    schedules: Vec<Schedule>,
-    mut timers: Vec<Checked>,
-    all: bool,
-    tx: &mut Transaction,
-) -> Result<()> {
-    if schedules.iter().any(|schedule| !schedule.from_start_entry) {
-        timers.clear();
-    }
-    for schedule in schedules {
-        if schedule.from_start_entry {
-            let Some(timer) = timers.extract_if(.., |timer| timer.has_times_of(&schedule)).last() else {
-                super::edit::delete(schedule.id, tx).await?;
-                continue;
-            };
-            if !timer.params().is_empty() {
-                let update = sql("UPDATE schedules SET params = ? WHERE id = ?");
-                update.bind(timer.params()).bind(schedule.id).execute(&mut *tx).await?;
-            }
-        }
-        if all || schedule.was_on_at_stop == Some(true) {
-            schedule.switch(true, tx).await?;
-        }
-    }
-    for timer in timers {
-        timer.insert(document_id, true, tx).await?;
-    }
-    Ok(())
-}
-
-/// Turns off the schedules of these documents, and notes which were on. Needs the dispatch lock.
-pub(crate) async fn turn_off(document_ids: Vec<i64>, tx: &mut Transaction) -> Result<()> {
-    let update = "UPDATE schedules SET was_on_at_stop = COALESCE(was_on_at_stop, enabled), enabled = 0, \
-         next_fire_at = NULL";
-    sql(format!("{update} WHERE document_id IN ({})", id_list(document_ids))).execute(tx).await?;
-    Ok(())
-}
+use super::NewSchedule;
+use crate::RepoPath;
 
 /// None unless the Start entry repeats.
 pub(crate) fn timers_of(path: &RepoPath, document: &Document) -> Vec<NewSchedule> {
-    let job = document.job();
-    let Some(start) = job.start().map(|index| job.entries[index].element).filter(|start| start.flag_at("repeat"))
-    else {
-        return Vec::new();
-    };
-    let number = |tag| start.text_at(tag).trim().parse::<u32>().map_or(0, i64::from);
-    let on = |days: String| {
-        let cron = Some(format!("0 {} {} {days}", number("minutes"), number("hour")));
+    let Some(start) = StartTimer::of(document).filter(|start| start.repeat) else { return Vec::new() };
+    let on = |days: &str| {
+        let cron = Some(format!("0 {} {} {days}", start.minutes.max(0), start.hour.max(0)));
         NewSchedule { cron, ..NewSchedule::of(path.clone()) }
     };
     let every = |seconds: i64| NewSchedule { every_seconds: Some(seconds.max(1)), ..NewSchedule::of(path.clone()) };
-    // A month that is too short for the day fires on its last.
-    match (number("schedulerType"), number("DayOfMonth")) {
-        (1, _) => vec![every(number("intervalMinutes") * 60 + number("intervalSeconds"))],
-        (2, _) => vec![on("* * ?".into())],
-        (3, _) => vec![on(format!("? * {}", number("weekDay") + 1))],
-        (4, 31..) => vec![on("L * ?".into())],
-        (4, day @ 29..) => vec![on(format!("{day} 1,3-12 ?")), on("L 2 ?".into())],
-        (4, day) => vec![on(format!("{day} * ?"))],
-        _ => vec![every(1)],
+    match start.timer {
+        Timer::None => vec![every(1)],
+        Timer::Interval => vec![every(start.interval().try_into().unwrap_or(i64::MAX))],
+        Timer::Daily => vec![on("* * ?")],
+        Timer::Weekly => vec![on(&format!("? * {}", i32::from(start.week_day.max(0)) + 1))],
+        // A month that is too short for the day fires on its last.
+        Timer::Monthly => match start.day_of_month.max(0) {
+            31.. => vec![on("L * ?")],
+            day @ 29.. => vec![on(&format!("{day} 1,3-12 ?")), on("L 2 ?")],
+            day => vec![on(&format!("{day} * ?"))],
+        },
     }
 }
 

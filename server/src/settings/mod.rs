@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use pools::{Pool, PoolChange};
-pub(crate) use variables::StoredVariable;
+pub(crate) use variables::{KnownVariables, StoredVariable};
 pub use variables::{Variable, VariableChange};
 
 use crate::db::prelude::*;

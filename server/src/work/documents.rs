@@ -6,21 +6,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use samovar_document::{Document, Element};
-use samovar_runtime::{Documents, Error, Files, OrExplain, Reference, Result, Source, files};
+use samovar_runtime::{Documents, Effect, Error, Files, OrExplain, Reference, Result, Source, files};
 use samovar_workers::Link;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::librarian::{Opened, Spelling};
-use super::{Ask, Found, Question, Surroundings};
+use super::{Ask, Found, Question, WorkerContext};
 use crate::RepoPath;
 use crate::daemon::path_at;
 use crate::repository::{self, SharedKind, meanings, object_key};
 use crate::secrets::{Redactor, passwords_in};
-
-/// The steps and entries that start a process, here or on another host.
-const PROCESS_TYPES: [&str; 3] = ["SHELL", "ExecProcess", "SSH"];
 
 #[derive(Clone)]
 enum Loaded {
@@ -31,7 +28,7 @@ enum Loaded {
 /// `M` is the type of its task's messages.
 pub(crate) struct RunDocuments<M> {
     link: Link<M>,
-    surroundings: Mutex<Surroundings>,
+    context: Mutex<WorkerContext>,
     /// The file repository.
     folder: PathBuf,
     no_shell: bool,
@@ -43,12 +40,12 @@ pub(crate) struct RunDocuments<M> {
 
 impl<M: From<Question> + Serialize> RunDocuments<M> {
     /// `redactor` learns the passwords in all that is found.
-    pub fn new(link: &Link<M>, surroundings: Surroundings, redactor: Arc<Redactor>) -> Self {
+    pub fn new(link: &Link<M>, context: WorkerContext, redactor: Arc<Redactor>) -> Self {
         Self {
             link: link.clone(),
-            folder: surroundings.files.clone(),
-            no_shell: surroundings.no_shell,
-            surroundings: surroundings.into(),
+            folder: context.files.clone(),
+            no_shell: context.no_shell,
+            context: context.into(),
             redactor,
             loaded: Mutex::default(),
             drafts: Mutex::default(),
@@ -85,16 +82,18 @@ impl<M: From<Question> + Serialize> RunDocuments<M> {
     }
 
     fn allowed(&self, source: Source) -> Result<Source> {
-        let root = source.document.root();
-        let types = ["step/type", "entries/entry/type"]
-            .into_iter()
-            .filter(|_| self.no_shell)
-            .flat_map(|path| root.children(path));
-        match types.map(Element::text).find(|kind| PROCESS_TYPES.iter().any(|it| it.eq_ignore_ascii_case(kind.trim())))
-        {
-            Some(kind) => Err(Error::new(format_args!(
-                "{} has {kind}, which is switched off here (--no-shell)",
-                source.file.display()
+        if !self.no_shell {
+            return Ok(source);
+        }
+        let document = &source.document;
+        let starts_process =
+            |part: &&Element| self.link.catalog().effects(document.kind(), part).contains(&Effect::Process);
+        let mut parts = ["step", "entries/entry"].into_iter().flat_map(|path| document.root().children(path));
+        match parts.find(starts_process) {
+            Some(part) => Err(Error::new(format_args!(
+                "{} has {}, which is switched off here (--no-shell)",
+                source.file.display(),
+                part.text_at("type")
             ))),
             None => Ok(source),
         }
@@ -147,7 +146,7 @@ impl<M: From<Question> + Serialize> RunDocuments<M> {
     /// Has the server show the file, and returns the folder that holds a copy of its draft.
     fn open_in_repository(&self, path: &RepoPath, is_relative: bool) -> Result<Option<TempDir>> {
         let Opened { visible, draft } = self.ask(Question::Open { path: path.clone(), is_relative })?;
-        self.surroundings.lock().visible.push(visible.under(&self.folder));
+        self.context.lock().visible.push(visible.under(&self.folder));
         let Some(Found { content, .. }) = draft else { return Ok(None) };
         let copying = || format!("cannot copy the draft of {path}");
         let folder = tempfile::tempdir().or_explain(copying)?;
@@ -195,12 +194,12 @@ impl<M: From<Question> + Serialize> Documents for RunDocuments<M> {
     }
 
     fn use_file(&self, file: &Path, is_relative: bool) -> Result<Option<PathBuf>> {
-        let surroundings = self.surroundings.lock();
-        let is_hidden = surroundings.is_hidden(file);
-        if !is_hidden && !surroundings.reads_drafts {
+        let context = self.context.lock();
+        let is_hidden = context.is_hidden(file);
+        if !is_hidden && !context.reads_drafts {
             return Ok(None);
         }
-        drop(surroundings);
+        drop(context);
         let Some(path) = path_at(&self.folder, file) else {
             let refusal = format!("{} is in the server's data folder, which jobs cannot use", file.display());
             return if is_hidden { Err(Error::new(refusal)) } else { Ok(None) };

@@ -54,7 +54,7 @@ pub(crate) fn secret_places(data: &Path, database: Option<&str>) -> Vec<PathBuf>
 
 /// Where a task finds the file repository, and what it sees of the data folder from its start.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Surroundings {
+pub(crate) struct WorkerContext {
     pub files: PathBuf,
     data: PathBuf,
     visible: Vec<PathBuf>,
@@ -63,7 +63,7 @@ pub(crate) struct Surroundings {
     pub no_shell: bool,
 }
 
-impl Surroundings {
+impl WorkerContext {
     fn is_hidden(&self, file: &Path) -> bool {
         let is_inside = file.starts_with(&self.data) || file.starts_with(&self.files);
         is_inside && !self.visible.iter().any(|folder| file.starts_with(folder))
@@ -72,7 +72,7 @@ impl Surroundings {
 
 /// All that a task needs beside its own order.
 pub(crate) struct Workplace {
-    pub surroundings: Surroundings,
+    pub context: WorkerContext,
     pub view: View,
     pub librarian: Librarian,
 }
@@ -100,14 +100,14 @@ impl Server {
         if !self.has_sandbox {
             visible = vec![self.data.to_path_buf(), mirror.folder.clone()];
         }
-        let surroundings = Surroundings {
+        let context = WorkerContext {
             files: mirror.folder.clone(),
             data: self.data.to_path_buf(),
             visible,
             reads_drafts: library.has_drafts(),
             no_shell: false,
         };
-        Ok(Workplace { surroundings, view, librarian: Librarian::new(self, mirror.clone(), reach, Box::new(library)) })
+        Ok(Workplace { context, view, librarian: Librarian::new(self, mirror.clone(), reach, Box::new(library)) })
     }
 
     pub(crate) fn mirror(&self) -> Result<&Mirror> {

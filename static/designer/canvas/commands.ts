@@ -19,18 +19,18 @@ import { addNote, move, NOTES, type Part, type Point, placeOf, removePart } from
 import { flag, removeItems, setText, type Tree, text, yesNo } from "../model/tree.ts";
 import { designerAddress } from "../server.ts";
 import type { Studio } from "../studio.ts";
-import { t } from "../words.ts";
+import { pick, t } from "../words.ts";
 import type { Chosen } from "./canvas.ts";
 
 type Commands = (Command | false | undefined)[];
 
 export function editNote({ design }: Studio, note: Tree | Point): void {
-  const box = h("textarea", { rows: 6, ariaLabel: t("Note", "注释"), value: "name" in note ? text(note, "note") : "" });
+  const box = h("textarea", { rows: 6, ariaLabel: t("note"), value: "name" in note ? text(note, "note") : "" });
   const write = (): void => ("name" in note ? setText(note, "note", box.value) : addNote(design.root, box.value, note));
   dialog({
-    title: t("Note", "注释"),
+    title: t("note"),
     body: [box],
-    answers: design.rights.edits ? [[t("OK", "确定"), () => design.change(write)]] : [],
+    answers: design.rights.edits ? [[t("ok"), () => design.change(write)]] : [],
   });
 }
 
@@ -58,29 +58,21 @@ function pasteText({ design, canvas }: Studio, xml: string): void {
 
 function hopEdits({ design }: Studio, hop: Hop): Commands {
   const switched: Command = [
-    hop.isEnabled ? t("Disable", "禁用") : t("Enable", "启用"),
+    hop.isEnabled ? t("disable") : t("enable"),
     () => setText(hop.element, "enabled", yesNo(!hop.isEnabled)),
   ];
   const follow = (label: string, how: Follow): Command => [label, () => setFollow(hop.element, how)];
   if (design.isJob) {
-    const always = follow(t("Follow always", "无条件"), "unconditional");
-    return [
-      follow(t("Follow when true", "结果为真时"), "true"),
-      follow(t("Follow when false", "结果为假时"), "false"),
-      always,
-      switched,
-    ];
+    const always = follow(t("follow-always"), "unconditional");
+    return [follow(t("follow-when-true"), "true"), follow(t("follow-when-false"), "false"), always, switched];
   }
   const roles = rolesFor(hop).map(
-    (role): Command => [t(`Use as: ${role.words[0]}`, `用作：${role.words[1]}`), () => giveRole(hop, role)],
+    (role): Command => [t("use-as-role", { role: pick(role.words) }), () => giveRole(hop, role)],
   );
   const isError = hop.kind === "error";
   return [
     ...roles,
-    [
-      isError ? t("Send the main rows", "发送正常记录") : t("Send the errors", "发送错误记录"),
-      () => setErrorHop(design.root, hop, !isError),
-    ],
+    [isError ? t("send-the-main-rows") : t("send-the-errors"), () => setErrorHop(design.root, hop, !isError)],
     switched,
   ];
 }
@@ -90,32 +82,27 @@ function partEdits({ design }: Studio, [part, ...others]: Part[]): Commands {
   const [second, parts] = [others[0], [part, ...others]];
   if (second) {
     return [
-      others.length === 1 && [
-        t(`Hop to [${second.name}]`, `连接到 [${second.name}]`),
-        () => connect(design.root, part, second),
-      ],
-      [t("Align in a row", "水平对齐"), () => align(parts, "y")],
-      [t("Align in a column", "垂直对齐"), () => align(parts, "x")],
-      [t("Space evenly across", "水平均匀分布"), () => spread(parts, "x")],
-      [t("Space evenly down", "垂直均匀分布"), () => spread(parts, "y")],
+      others.length === 1 && [t("hop-to-name", { name: second.name }), () => connect(design.root, part, second)],
+      [t("align-in-a-row"), () => align(parts, "y")],
+      [t("align-in-a-column"), () => align(parts, "x")],
+      [t("space-evenly-across"), () => spread(parts, "x")],
+      [t("space-evenly-down"), () => spread(parts, "y")],
     ];
   }
   const deals = flag(part.element, "distribute", true);
-  const label = deals
-    ? t("Copy rows to each next step", "复制记录到每个后续步骤")
-    : t("Deal rows over the next steps", "分发记录到后续步骤");
+  const label = deals ? t("copy-rows-each-next") : t("deal-rows-over-next");
   return [!design.isJob && [label, () => setText(part.element, "distribute", yesNo(!deals))]];
 }
 
 function partViews(studio: Studio, part: Part): Commands {
   const { design, panel, runner } = studio;
-  const [called, isStep] = [calledPath(design.path, part.element), !design.isJob && design.rights.edits];
+  const [called, isStep] = [calledPath(design.path, part), !design.isJob && design.rights.edits];
   return [
-    [design.rights.edits ? t("Edit…", "编辑…") : t("View…", "查看…"), () => editPart(studio, part)],
-    called !== null && [t("Open what it calls", "打开被调用的文件"), () => window.open(designerAddress(called))],
-    isStep && [t("Preview", "预览"), () => panel.preview(part.name)],
-    isStep && [t("Show fields", "显示字段"), () => panel.show("fields")],
-    !design.isJob && design.rights.runs && [t("Breakpoint…", "断点…"), () => runner.editBreakpoint(part)],
+    [design.rights.edits ? t("edit") : t("view"), () => editPart(studio, part)],
+    called !== null && [t("open-what-it-calls"), () => window.open(designerAddress(called))],
+    isStep && [t("preview"), () => panel.preview(part.name)],
+    isStep && [t("show-fields"), () => panel.show("fields")],
+    !design.isJob && design.rights.runs && [t("breakpoint"), () => runner.editBreakpoint(part)],
   ];
 }
 
@@ -126,15 +113,13 @@ export function showMenu(studio: Studio, chosen: Chosen, onScreen: Point, onCanv
     (it): Command | false => (it ? [it[0], () => design.change(it[1])] : false),
   );
   const always: Commands = [
-    part && [t("Duplicate", "复制一份"), () => pasteText(studio, copied(design.root, chosen.parts, chosen.notes))],
-    count
-      ? [t("Delete", "删除"), () => remove(studio)]
-      : [t("New note…", "新建注释…"), () => editNote(studio, onCanvas)],
-    !count && [t("Lay out", "自动布局"), () => layOutAll(studio)],
+    part && [t("duplicate"), () => pasteText(studio, copied(design.root, chosen.parts, chosen.notes))],
+    count ? [t("delete"), () => remove(studio)] : [t("new-note"), () => editNote(studio, onCanvas)],
+    !count && [t("lay-out"), () => layOutAll(studio)],
   ];
   menu(onScreen.x, onScreen.y, [
     ...(part && !another ? partViews(studio, part) : []),
-    hop && !part && !design.isJob && [t("Show sampled rows", "查看采样记录"), () => studio.panel.show("rows")],
+    hop && !part && !design.isJob && [t("show-sampled-rows"), () => studio.panel.show("rows")],
     ...(design.rights.edits ? [...edits, ...always] : []),
   ]);
 }

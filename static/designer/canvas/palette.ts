@@ -4,10 +4,11 @@ import { attempt, h } from "../dom.ts";
 import type { Design } from "../model/design.ts";
 import { newPart } from "../model/fresh.ts";
 import { connect, split } from "../model/hops.ts";
+import type { Declaration } from "../model/palette.ts";
+import { asTags } from "../model/palette.ts";
 import { addPart, isStart, type Point, partsIn } from "../model/parts.ts";
 import type { Tags } from "../model/tree.ts";
-import type { Declaration } from "../server.ts";
-import { t, type Words } from "../words.ts";
+import { pick, t, type Words } from "../words.ts";
 import type { Canvas } from "./canvas.ts";
 import { colourOf, iconOf } from "./icons.ts";
 
@@ -20,20 +21,15 @@ interface Item {
   options: Tags;
 }
 
-/** Start and Dummy are one type in Kettle's files. */
 function itemsOf(type: Declaration): Item[] {
   if (!type.in_palette) return [];
-  if (type.id !== "SPECIAL") return [{ type, names: type.names, options: {} }];
-  return [
-    { type, names: ["Start", "开始"], options: { start: "Y", dummy: "N" } },
-    { type, names: ["Dummy", "空操作"], options: {} },
-  ];
+  if (!type.variants.length) return [{ type, names: type.names, options: {} }];
+  return type.variants.map(({ names, tags }) => ({ type, names, options: asTags(tags) }));
 }
 
 /** Without a place, it goes after the one step that is chosen, and is joined to it. */
 function add(design: Design, canvas: Canvas, { type, names, options }: Item, place?: Point): void {
-  if (options.start && partsIn(design.root).some(isStart))
-    throw new Error(t("A job has one Start.", "一个作业只能有一个“开始”。"));
+  if (options.start && partsIn(design.root).some(isStart)) throw new Error(t("job-one-start"));
   const [before, another] = canvas.chosen.parts;
   const after = !place && !another && !options.start && type.category[0] !== "Input" ? before : undefined;
   const at = place ?? (after ? { x: after.x + 160, y: after.y } : { x: 64, y: 64 });
@@ -42,7 +38,7 @@ function add(design: Design, canvas: Canvas, { type, names, options }: Item, pla
   let key = "";
   design.change(() => {
     const under = place && canvas.hopAt(place);
-    const part = addPart(design.root, newPart(design.kind, type, t(...names), options), at);
+    const part = addPart(design.root, newPart(design.kind, type, pick(names), options), at);
     if (under) split(design.root, under, part);
     if (after) connect(design.root, after, part);
     key = part.key;
@@ -67,8 +63,8 @@ export function palette(design: Design, canvas: Canvas): HTMLElement {
   const row = (item: Item): HTMLElement => {
     const picture = h("img", { src: iconOf(item.type), alt: "", draggable: false });
     picture.style.background = colourOf(item.type);
-    const title = `${t(item.names[1], item.names[0])}\n${item.type.description}`;
-    const element = h("div", { role: "button", tabIndex: 0, draggable: true, title }, picture, t(...item.names));
+    const title = `${pick([item.names[1], item.names[0]])}\n${item.type.description}`;
+    const element = h("div", { role: "button", tabIndex: 0, draggable: true, title }, picture, pick(item.names));
     element.ondragstart = (event: DragEvent): void => event.dataTransfer?.setData(DRAGGED, String(items.indexOf(item)));
     element.ondblclick = (): Promise<void> => attempt(() => add(design, canvas, item));
     element.onkeydown = (event: KeyboardEvent): unknown =>
@@ -77,7 +73,7 @@ export function palette(design: Design, canvas: Canvas): HTMLElement {
   };
   const [list, search] = [
     h("div", "items"),
-    h("input", { type: "search", id: "find-step", placeholder: t("Find a step", "查找步骤") }),
+    h("input", { type: "search", id: "find-step", placeholder: t("find-a-step") }),
   ];
   const found = (): Item[] => {
     const wanted = search.value.trim().toLowerCase();
@@ -87,20 +83,18 @@ export function palette(design: Design, canvas: Canvas): HTMLElement {
   };
   const show = (): void => {
     const shown = found();
-    const categories = [...new Set(shown.map((item) => t(...item.type.category)))];
+    const categories = [...new Set(shown.map((item) => pick(item.type.category)))];
     const group = (name: string, index: number): HTMLElement => {
       const details = h("details", { open: Boolean(search.value) || index === 0 }, h("summary", {}, name));
       // Each icon is a document of its own to the browser, so those out of sight wait.
       const fill = (): void => {
         if (details.open && details.children.length === 1)
-          details.append(...shown.filter((item) => t(...item.type.category) === name).map(row));
+          details.append(...shown.filter((item) => pick(item.type.category) === name).map(row));
       };
       fill();
       return Object.assign(details, { ontoggle: fill });
     };
-    list.replaceChildren(
-      ...(shown.length ? categories.map(group) : [h("p", "muted", t("Nothing matches.", "没有匹配项。"))]),
-    );
+    list.replaceChildren(...(shown.length ? categories.map(group) : [h("p", "muted", t("nothing-matches"))]));
   };
   search.ariaLabel = search.placeholder;
   search.oninput = show;
@@ -114,5 +108,5 @@ export function palette(design: Design, canvas: Canvas): HTMLElement {
   };
   show();
   acceptDrops(design, canvas, items);
-  return h("aside", { className: "palette", ariaLabel: t("Palette", "步骤列表") }, search, list);
+  return h("aside", { className: "palette", ariaLabel: t("palette") }, search, list);
 }

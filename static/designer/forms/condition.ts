@@ -73,9 +73,9 @@ function typeFor(type: string, value: string): string {
 }
 
 function rightSide(condition: Tree, fields: Fields, redraw: () => void): HTMLElement[] {
-  const [type, asField] = [text(condition, "value/type"), t("Field", "字段")];
+  const [type, asField] = [text(condition, "value/type"), t("field")];
   const kind = choose(
-    t("Compare with", "比较对象"),
+    t("compare-with"),
     [...TYPES, asField],
     first(condition, "value") ? type || "String" : asField,
     (chosen) => {
@@ -87,12 +87,7 @@ function rightSide(condition: Tree, fields: Fields, redraw: () => void): HTMLEle
   if (!first(condition, "value"))
     return [
       kind,
-      typed(
-        t("Other field", "另一字段"),
-        text(condition, "rightvalue"),
-        (name) => setText(condition, "rightvalue", name),
-        fields,
-      ),
+      typed(t("other-field"), text(condition, "rightvalue"), (name) => setText(condition, "rightvalue", name), fields),
     ];
   const write = (value: string): void => {
     const own = typeFor(text(condition, "value/type"), value);
@@ -102,7 +97,7 @@ function rightSide(condition: Tree, fields: Fields, redraw: () => void): HTMLEle
     }
     assign(condition, { "value/text": completed(own, value), "value/isnull": yesNo(!value) });
   };
-  return [kind, typed(t("Value", "值"), text(condition, "value/text"), write)];
+  return [kind, typed(t("value"), text(condition, "value/text"), write)];
 }
 
 function comparison(condition: Tree, fields: Fields): HTMLElement[] {
@@ -112,7 +107,7 @@ function comparison(condition: Tree, fields: Fields): HTMLElement[] {
       ...(/NULL|TRUE/i.test(text(condition, "function")) ? [] : rightSide(condition, fields, redraw)),
     );
   const left = typed(
-    t("Field", "字段"),
+    t("field"),
     text(condition, "leftvalue"),
     async (name) => {
       setText(condition, "leftvalue", name);
@@ -125,7 +120,7 @@ function comparison(condition: Tree, fields: Fields): HTMLElement[] {
     },
     fields,
   );
-  const test = choose(t("Test", "条件"), TESTS, text(condition, "function").toUpperCase() || "=", (chosen) => {
+  const test = choose(t("test"), TESTS, text(condition, "function").toUpperCase() || "=", (chosen) => {
     setText(condition, "function", chosen);
     if (TESTS.indexOf(chosen) > TESTS.indexOf("IS NOT NULL") && first(condition, "value"))
       setText(condition, "value/type", "String");
@@ -154,14 +149,14 @@ function row(condition: Tree, parent: Tree | null, fields: Fields, redraw: () =>
   };
   const joint =
     siblings.indexOf(condition) > 0 &&
-    choose(t("Joined by", "连接方式"), ["AND", "OR", "AND NOT", "OR NOT", "XOR"], text(condition, "operator"), (it) =>
+    choose(t("joined-by"), ["AND", "OR", "AND NOT", "OR NOT", "XOR"], text(condition, "operator"), (it) =>
       setText(condition, "operator", it),
     );
   const not = h("input", { type: "checkbox", checked: flag(condition, "negated") });
   not.onchange = (): void => setText(condition, "negated", yesNo(not.checked));
   const add = (): HTMLElement =>
     button(
-      t("Add a condition", "添加条件"),
+      t("add-a-condition"),
       and(() => extend(condition)),
     );
   const inner = parts.length
@@ -172,7 +167,7 @@ function row(condition: Tree, parent: Tree | null, fields: Fields, redraw: () =>
     (parent
       ? iconButton(
           "group",
-          t("Make it a group", "变为条件组"),
+          t("make-it-a-group"),
           and(() => extend(condition)),
         )
       : add());
@@ -181,14 +176,14 @@ function row(condition: Tree, parent: Tree | null, fields: Fields, redraw: () =>
     siblings.length > 1 &&
     iconButton(
       "delete",
-      t("Remove", "删除"),
+      t("remove"),
       and(() => removeItems(parent, PARTS, (it) => it === condition)),
     );
   return h(
     "div",
     "condition",
     parent && h("span", "joint", joint),
-    h("label", "check", not, t("not", "非")),
+    h("label", "check", not, t("not")),
     ...inner,
     nest,
     remove,

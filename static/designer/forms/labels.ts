@@ -1,44 +1,28 @@
-// The labels of options and choices. They are kept by tag, so a tag that several steps have is named once.
+// The labels of what belongs to no type of step: a document's settings, those that all steps have, and conditions.
 
-import { isChinese } from "../words.ts";
-import CHOICES from "./choices.tsv";
-import OPTIONS from "./options.tsv";
+import { asWords, hasText, t, type Words } from "../words.ts";
 
-/** A line has keys between blanks, the English label and the Chinese one. */
-function glossary(lines: string): Map<string, string> {
-  const entries = lines
-    .trim()
-    .split("\n")
-    .map((line) => line.split("\t"));
-  return new Map(
-    entries.flatMap(([keys = "", english = "", chinese = ""]) =>
-      keys.split(" ").map((key) => [key, isChinese ? chinese : english]),
-    ),
-  );
+/** Fluent's keys take only ASCII letters, digits, `_` and `-`. */
+function label(prefix: string, name: string): string | undefined {
+  const key = `${prefix}-${name.replace(/[^\w-]/g, "-")}`;
+  return hasText(key) ? t(key) : undefined;
 }
 
-const [options, choices] = [glossary(OPTIONS), glossary(CHOICES)];
-
-function bare(tag: string): string {
-  return tag.replace(/[_ ]/g, "").toLowerCase();
+/** By the setting's path, or else by its last tag. */
+export function settingWords(path: string): Words {
+  const tag = path.slice(path.lastIndexOf("/") + 1);
+  return asWords(label("setting", path) ?? label("setting", tag) ?? tag);
 }
 
-function spelledOut(tag: string): string {
-  const words = tag
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replace(/_/g, " ")
-    .toLowerCase();
-  return words.charAt(0).toUpperCase() + words.slice(1);
+export function listWords(path: string): Words {
+  return asWords(label("list", path) ?? path);
 }
 
-/** The longest end of the path that has a label counts, and a label for this one type before all. A list's key ends in `[]`. */
-export function labelOf(type: string, path: string, kind: "option" | "list" = "option"): string {
-  const segments = path.split("/");
-  const ends = segments.map((_, start) => bare(segments.slice(start).join("/")) + (kind === "list" ? "[]" : ""));
-  const keys = [...ends.map((end) => `${bare(type)}.${end}`), ...ends];
-  return keys.map((key) => options.get(key)).find(Boolean) ?? spelledOut(segments.at(-1) ?? "");
-}
-
+/** A choice that has no label, such as a type's name, is shown as it is. */
 export function choiceLabel(choice: string): string {
-  return choices.get(bare(choice)) ?? (/_/.test(choice) ? spelledOut(choice) : choice);
+  return label("choice", choice) ?? choice;
+}
+
+export function choiceWords(choice: string): Words {
+  return asWords(choiceLabel(choice));
 }

@@ -1,19 +1,20 @@
 // The dialog of one step or entry.
 
 import { button, dialog, h, labelled } from "../dom.ts";
-import { mapFields, showSql, writesTable } from "../help/targets.ts";
+import { mapFields, showSql } from "../help/tables.ts";
 import { errorHandling, newErrorHandling } from "../model/hops.ts";
 import { ERRORS, findPart, type Part, replacePart } from "../model/parts.ts";
 import { addItem, fromXml, setText, type Tree, text, toXml } from "../model/tree.ts";
 import type { Studio } from "../studio.ts";
-import { t } from "../words.ts";
+import { pick, t } from "../words.ts";
 import { previewOf } from "../work/preview.ts";
 import { codeEditor } from "./code.ts";
 import { declared, type Form } from "./form.ts";
-import { finish, type Page, pageOf, pagesOf, tabbed } from "./pages.ts";
+import { finish, itemsOf, type Page, pageOf, pagesOf, tabbed } from "./pages.ts";
 
-const PLACEMENT = declared(`copies distribute? cluster_schema partitioning/method=none|ModPartitioner|Mirror
-  partitioning/schema_name partitioning/field_name description`);
+const PLACEMENT =
+  declared(`copies distribute? cluster_schema@cluster_schema partitioning/method=none|ModPartitioner|Mirror
+  partitioning/schema_name@partition_schema partitioning/field_name@field description`);
 const ENTRY = declared("parallel? description");
 const ERROR_HANDLING = declared(`is_enabled? target_step nr_valuename descriptions_valuename fields_valuename
   codes_valuename max_errors max_pct_errors min_pct_rows`);
@@ -23,7 +24,7 @@ function formFor({ design, canvas, inspector }: Studio, part: Part): Form {
   const ends = canvas.hops.flatMap(({ from, to }) => (from === part ? [to.name] : to === part ? [from.name] : []));
   return {
     design,
-    type: type?.id ?? part.type,
+    type,
     element: structuredClone(part.element),
     options: type?.options ?? [],
     input: () => inspector.settled().then(() => inspector.input(part.name)),
@@ -39,8 +40,7 @@ function xmlPage(form: Form, name: HTMLInputElement, faults: Error[]): Page {
     faults.length = 0;
     try {
       const typed = fromXml(xml);
-      if (typed.name !== form.element.name)
-        throw new Error(t(`The XML must be one <${form.element.name}>.`, `XML 必须是一个 <${form.element.name}>。`));
+      if (typed.name !== form.element.name) throw new Error(t("xml-must-one-tag", { tag: form.element.name }));
       Object.assign(form.element, { attributes: undefined }, typed);
       name.value = text(typed, "name");
     } catch (fault) {
@@ -57,13 +57,7 @@ function xmlPage(form: Form, name: HTMLInputElement, faults: Error[]): Page {
     });
   return [
     "XML",
-    () =>
-      h(
-        "div",
-        "tall",
-        faults.splice(0).length > 0 && h("p", "bad", t("The faulty XML was dropped.", "有误的 XML 已丢弃。")),
-        editor(),
-      ),
+    () => h("div", "tall", faults.splice(0).length > 0 && h("p", "bad", t("faulty-xml-was-dropped")), editor()),
   ];
 }
 
@@ -74,18 +68,11 @@ export function editPart(studio: Studio, part: Part): void {
   const errorsBefore = JSON.stringify(errors);
   const extra = (label: string, own: Partial<Form> & Pick<Form, "options">): Page => [
     label,
-    () =>
-      pageOf(
-        { ...form, type: "Step", ...own },
-        own.options.map(({ tag }) => tag),
-      ),
+    () => pageOf({ ...form, type: undefined, ...own }, itemsOf(own.options)),
   ];
   const common = design.isJob
-    ? [extra(t("Entry", "作业项"), { options: ENTRY })]
-    : [
-        extra(t("Copies", "并行"), { options: PLACEMENT }),
-        extra(t("Error hop", "错误处理"), { options: ERROR_HANDLING, element: errors }),
-      ];
+    ? [extra(t("entry"), { options: ENTRY })]
+    : [extra(t("copies"), { options: PLACEMENT }), extra(t("error-hop"), { options: ERROR_HANDLING, element: errors })];
   const name = h("input", { value: part.name, readOnly: !design.rights.edits });
   name.oninput = (): void => {
     setText(form.element, "name", name.value);
@@ -97,7 +84,7 @@ export function editPart(studio: Studio, part: Part): void {
   const applyTo = (root: Tree): void => {
     const [invalid, own] = [shown.querySelector<HTMLInputElement>("input:invalid"), findPart(root, part.key)];
     if (faults[0]) throw faults[0];
-    if (invalid) throw new Error(t(`[${invalid.ariaLabel}] must be a number.`, `[${invalid.ariaLabel}] 必须是数字。`));
+    if (invalid) throw new Error(t("label-must-number", { label: invalid.ariaLabel ?? "" }));
     if (JSON.stringify(errors) !== errorsBefore)
       Object.assign(
         errorHandling(root, part.name) ?? addItem(root, ERRORS, newErrorHandling("")),
@@ -111,25 +98,22 @@ export function editPart(studio: Studio, part: Part): void {
     const root = structuredClone(design.root);
     applyTo(root);
     dialog({
-      title: t("Preview", "预览"),
+      title: t("preview"),
       body: [await previewOf(studio, () => root, text(form.element, "name"))],
       size: "large",
     });
   };
-  const tools = design.rights.edits && !design.isJob ? [button(t("Preview", "预览"), preview)] : [];
-  if (tools.length && writesTable(form.type))
+  const tools = design.rights.edits && !design.isJob ? [button(t("preview"), preview)] : [];
+  if (tools.length && type?.table)
     tools.push(
-      button(t("Map fields", "字段映射"), () => mapFields(form)),
+      button(t("map-fields"), () => mapFields(form)),
       button("SQL", () => showSql(form)),
     );
-  const unknown = t(
-    `Samovar does not know the type ${part.type}. Its XML is kept as it is.`,
-    `Samovar 不认识类型 ${part.type}，它的 XML 会原样保存。`,
-  );
+  const unknown = t("samovar-does-not-know", { type: part.type });
   const shown = dialog({
-    title: type ? t(...type.names) : part.type,
-    body: [!type && h("p", "banner warning", unknown), labelled(t("Name", "名称"), name), tabbed(form, pages)],
-    answers: design.rights.edits ? [[t("OK", "确定"), () => design.change(() => applyTo(design.root))]] : [],
+    title: type ? pick(type.names) : part.type,
+    body: [!type && h("p", "banner warning", unknown), labelled(t("name"), name), tabbed(form, pages)],
+    answers: design.rights.edits ? [[t("ok"), () => design.change(() => applyTo(design.root))]] : [],
     tools,
     size: "large",
   });

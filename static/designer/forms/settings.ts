@@ -2,7 +2,7 @@
 
 import { button, dialog, h, tell } from "../dom.ts";
 import { logColumns } from "../help/logs.ts";
-import { offerSql } from "../help/targets.ts";
+import { offerSql } from "../help/tables.ts";
 import type { Design } from "../model/design.ts";
 import { newItem } from "../model/fresh.ts";
 import {
@@ -19,27 +19,13 @@ import {
   text,
 } from "../model/tree.ts";
 import { ask } from "../server.ts";
-import { t } from "../words.ts";
+import { pick, t } from "../words.ts";
 import { declared, type Form } from "./form.ts";
-import { labelOf } from "./labels.ts";
-import { type Page, pageOf, tabbed } from "./pages.ts";
-
-/** What a connection's test can say of its link. */
-const PROTECTIONS = {
-  local: ["It is a file on the server.", "它是服务器上的文件。"],
-  plain: ["The link is not encrypted.", "连接未加密。"],
-  encrypted: [
-    "The link is encrypted, but the server's certificate is not verified.",
-    "连接已加密，但未验证服务器证书。",
-  ],
-  verified: ["The link is encrypted, and the server's certificate is verified.", "连接已加密，且已验证服务器证书。"],
-  unknown: ["The driver does not tell whether the link is encrypted.", "驱动程序未告知连接是否加密。"],
-} as const;
-
-type Protection = keyof typeof PROTECTIONS;
+import { settingWords } from "./labels.ts";
+import { itemsOf, type Page, pageOf, tabbed } from "./pages.ts";
 
 const TYPES = "POSTGRESQL|MYSQL|MARIADB|SQLITE|ORACLE|MSSQLNATIVE|MSSQL|GREENPLUM|REDSHIFT|KINGBASEES|GENERIC";
-const CONNECTION = `name type=${TYPES} server port database username password access=Native|JNDI|ODBC
+const CONNECTION = `name type=${TYPES} server port database username password@password access=Native|JNDI|ODBC
   attributes/attribute:code attributes/attribute:attribute`;
 const NEW_CONNECTION = {
   port: 5432,
@@ -48,15 +34,15 @@ const NEW_CONNECTION = {
     attribute: "Y",
   })),
 };
-const SLAVE = "name hostname port username password webAppName master?";
-const CLUSTER = `name base_port sockets_buffer_size sockets_flush_interval sockets_compressed? dynamic? slaveservers/name:`;
+const SLAVE = "name hostname port username password@password webAppName master?";
+const CLUSTER = `name base_port sockets_buffer_size sockets_flush_interval sockets_compressed? dynamic? slaveservers/name:@slave_server`;
 const PARTITIONS = "name dynamic? partitions_per_slave partition:id";
-const LOG_TABLE = ["connection", "schema", "table", "timeout_days"];
+const LOG_TABLE = ["connection@connection", "schema@schema", "table@table", "timeout_days"];
 const PARAMETERS = "parameters/parameter:name parameters/parameter:default_value parameters/parameter:description";
 
 function pageFor(form: Form, owner: Tree, short: string): HTMLElement {
   const options = declared(short);
-  return pageOf({ ...form, element: owner, options }, [...new Set(options.map(({ list, tag }) => list ?? tag))]);
+  return pageOf({ ...form, element: owner, options }, itemsOf(options));
 }
 
 function objects(
@@ -73,7 +59,7 @@ function objects(
   };
   const card = (item: Tree): HTMLElement => {
     const remove = button(
-      t("Remove", "删除"),
+      t("remove"),
       and(() => removeItems(owner, path, (other) => other === item)),
     );
     return h(
@@ -83,29 +69,14 @@ function objects(
       form.design.rights.edits && h("div", "grid-tools", tool?.(item), remove),
     );
   };
-  const fresh = (): Tree =>
-    assign(
-      newItem(
-        "",
-        path,
-        declared(short).filter((it) => !it.list),
-      ),
-      starting,
-    );
+  const fresh = (): Tree => assign(newItem(declared(short).filter((it) => !it.list)), starting);
   const add =
     form.design.rights.edits &&
     button(
-      t("Add", "添加"),
+      t("add"),
       and(() => addItem(owner, path, fresh())),
     );
-  const shared = h(
-    "small",
-    {},
-    t(
-      "A shared object of the same name, in this folder or above, takes the place of one here.",
-      "本目录或上级目录中的同名共享对象优先于这里的定义。",
-    ),
-  );
+  const shared = h("small", {}, t("shared-object-same-name"));
   return h("div", "stack", ...all(owner, path).map(card), h("div", "grid-tools", add, shared));
 }
 
@@ -123,7 +94,7 @@ function logTables(form: Form, settings: Tree): HTMLElement {
       return offerSql({ ...form, element: own, options }, { fields: logColumns(kind, own), key: [] });
     };
     const tools = form.design.rights.edits && h("div", "grid-tools", button("SQL", sql));
-    return h("section", "object", h("h3", {}, labelOf("", `${kind}-log-table`)), pageFor(form, settings, short), tools);
+    return h("section", "object", h("h3", {}, pick(settingWords(path))), pageFor(form, settings, short), tools);
   };
   return h("div", "stack", ...kinds.map(section));
 }
@@ -144,7 +115,6 @@ export function editSettings(design: Design): void {
   const nothing = async (): Promise<null> => null;
   const form: Form = {
     design,
-    type: "Settings",
     element: root,
     root,
     options: [],
@@ -154,16 +124,15 @@ export function editSettings(design: Design): void {
     redraw: () => {},
   };
   const test = (connection: Tree): HTMLElement =>
-    button(t("Test", "测试"), async () => {
+    button(t("settings-test"), async () => {
       const question = { ...design.unsaved(root), connection: text(connection, "name") };
-      const { protection } = await ask<{ protection: Protection }>("POST", "/designer/test", question);
-      const [english, chinese] = PROTECTIONS[protection];
-      tell(`${t("It connects. ", "连接成功。")}${t(english, chinese)}`, "good");
+      const { protection } = await ask<{ protection: string }>("POST", "/designer/test", question);
+      tell(`${t("it-connects")}${t(`protection-${protection}`)}`, "good");
     });
-  const general = `name description extended_description ${design.isJob ? "pass_batchid?" : "unique_connections?"}`;
+  const general = `name description extended_description@lines ${design.isJob ? "pass_batchid?" : "unique_connections?"}`;
   const schemas: Page[] = [
     [
-      t("Clusters", "集群"),
+      t("clusters"),
       () =>
         objects(form, settings, "clusterschemas/clusterschema", CLUSTER, {
           base_port: 40000,
@@ -171,24 +140,24 @@ export function editSettings(design: Design): void {
           sockets_flush_interval: 5000,
         }),
     ],
-    [t("Partitions", "分区"), () => objects(form, settings, "partitionschemas/partitionschema", PARTITIONS, {})],
+    [t("partitions"), () => objects(form, settings, "partitionschemas/partitionschema", PARTITIONS, {})],
   ];
   const pages: Page[] = [
-    [t("General", "常规"), () => pageFor(form, settings, general)],
-    [t("Parameters", "参数"), () => pageFor(form, settings, PARAMETERS)],
-    [t("Connections", "数据库连接"), () => objects(form, root, "connection", CONNECTION, NEW_CONNECTION, test)],
-    [t("Slaves", "子服务器"), () => objects(form, settings, "slaveservers/slaveserver", SLAVE, { port: 8080 })],
+    [t("general"), () => pageFor(form, settings, general)],
+    [t("parameters"), () => pageFor(form, settings, PARAMETERS)],
+    [t("connections"), () => objects(form, root, "connection", CONNECTION, NEW_CONNECTION, test)],
+    [t("slaves"), () => objects(form, settings, "slaveservers/slaveserver", SLAVE, { port: 8080 })],
     ...(design.isJob ? [] : schemas),
-    [t("Log tables", "日志表"), () => logTables(form, settings)],
+    [t("log-tables"), () => logTables(form, settings)],
   ];
   const apply = (): void => {
     copyChangedPorts(design.root, root);
     design.root = root;
   };
   dialog({
-    title: t("Settings", "设置"),
+    title: t("settings"),
     body: [tabbed(form, pages)],
-    answers: design.rights.edits ? [[t("OK", "确定"), () => design.change(apply)]] : [],
+    answers: design.rights.edits ? [[t("ok"), () => design.change(apply)]] : [],
     size: "large",
   });
 }

@@ -40,16 +40,13 @@ export function uploadButton(form: Form, take: (name: string) => void): HTMLElem
       await send(file, folder, file.name, true);
       use(file.name);
     };
-    const about = t(
-      "Other jobs may read it. A new version reaches them only once it is published.",
-      "其他作业可能正在读取它。新版本只有在发布之后才会被它们读到。",
-    );
+    const about = t("other-jobs-may-read");
     dialog({
-      title: t(`${folder}${file.name} exists already`, `${folder}${file.name} 已存在`),
+      title: t("folder-name-exists-already", { folder, name: file.name }),
       body: [h("p", {}, about)],
       answers: [
-        [t("Keep both", "两个都保留"), keepBoth],
-        [t("Save as its next version", "保存为它的新版本"), replace],
+        [t("keep-both"), keepBoth],
+        [t("save-as-next-version"), replace],
       ],
     });
   };
@@ -58,5 +55,5 @@ export function uploadButton(form: Form, take: (name: string) => void): HTMLElem
     await attempt(() => Promise.all([...(chooser.files ?? [])].map(upload)));
     chooser.value = "";
   };
-  return iconButton("upload", t("Upload a file", "上传文件"), () => chooser.click());
+  return iconButton("upload", t("upload-a-file"), () => chooser.click());
 }

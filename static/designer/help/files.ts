@@ -1,6 +1,7 @@
 // "Get fields" for steps that read files. The engine reads the file, in a preview of a step made for that.
 
 import type { Design } from "../model/design.ts";
+import { type FileFormat, typeFor } from "../model/palette.ts";
 import { freeName, hopsPath } from "../model/parts.ts";
 import { all, assign, element, flag, fromXml, setItems, setText, type Tags, type Tree, text } from "../model/tree.ts";
 import { ask, type Previewed } from "../server.ts";
@@ -32,13 +33,13 @@ async function rowsOf(design: Design, step: Tree, rows: number): Promise<Preview
     params: design.params,
   });
   if (found.error) throw new Error(found.error);
-  if (!found.rows.length) throw new Error(t("The file has no rows, or was not found.", "文件不存在，或没有内容。"));
+  if (!found.rows.length) throw new Error(t("file-no-rows-or"));
   return found;
 }
 
 function fileOf(step: Tree): Tags {
   const name = text(step, "filename") || text(step, "file/name");
-  if (!name) throw new Error(t("Choose a file first.", "请先选择文件。"));
+  if (!name) throw new Error(t("choose-a-file-first"));
   return {
     name,
     filemask: text(step, "file/filemask"),
@@ -56,24 +57,21 @@ function tabular([head = [], ...rest]: Cell[][], hasHeader: boolean): Column[] {
   });
 }
 
-async function delimited(design: Design, step: Tree): Promise<Column[]> {
+async function delimited(design: Design, step: Tree, compression: string): Promise<Column[]> {
   const file = {
     ...fileOf(step),
     type: "CSV",
-    compression: text(step, "type") === "ParallelGzipCsvInput" ? "GZip" : text(step, "file/compression"),
+    compression,
   };
   const settings = { file, separator: "$[01]", format: "mixed", noempty: "Y", encoding: text(step, "encoding") };
   const lines = element("step", {
-    type: "TextFileInput",
+    type: typeFor("read_lines").id,
     ...settings,
     "fields/field": [{ name: "line", type: "String" }],
   });
   const { rows, log } = await rowsOf(design, lines, ROWS);
   const damage = log.find((line) => line.includes("bytes that are not"));
-  if (damage)
-    throw new Error(
-      `${t("Choose the file's encoding first, such as GBK.", "请先选择文件的编码，例如 GBK。")} ${damage}`,
-    );
+  if (damage) throw new Error(`${t("choose-files-encoding-first")} ${damage}`);
   const titles = flag(step, "header") ? Math.max(0, Number(text(step, "nr_headerlines")) - 1) : 0;
   const [content, enclosure] = [
     rows
@@ -85,12 +83,7 @@ async function delimited(design: Design, step: Tree): Promise<Column[]> {
   const separator = bestSeparator(content, text(step, "separator").replace("$[09]", "\t"), enclosure);
   const found = records(content, separator, enclosure);
   if (found[0]?.length === 1 && (found[1]?.length ?? 1) > 1) {
-    throw new Error(
-      t(
-        "The first line looks like a title. Text file input can pass over it: raise its number of header lines.",
-        "第一行像是标题。请使用“文本文件输入”并增加头部行数。",
-      ),
-    );
+    throw new Error(t("first-line-looks-like"));
   }
   setText(step, "separator", separator.replace("\t", "$[09]"));
   return tabular(found, flag(step, "header"));
@@ -99,7 +92,7 @@ async function delimited(design: Design, step: Tree): Promise<Column[]> {
 async function sheet(design: Design, step: Tree): Promise<Column[]> {
   const fields = Array.from({ length: SHEET_COLUMNS }, (_, index) => ({ name: `c${index}`, type: "String" }));
   const cells = element("step", {
-    type: "ExcelInput",
+    type: typeFor("read_sheet").id,
     file: fileOf(step),
     noempty: "Y",
     sheetfield: "sheet",
@@ -120,19 +113,13 @@ async function sheet(design: Design, step: Tree): Promise<Column[]> {
 async function wholeFile(design: Design, step: Tree): Promise<string> {
   const field = { name: "content", element_type: "content", type: "String" };
   const load = element("step", {
-    type: "LoadFileInput",
+    type: typeFor("read_whole_file").id,
     file: fileOf(step),
     encoding: text(step, "encoding") || "UTF-8",
     "fields/field": [field],
   });
   const content = (await rowsOf(design, load, 1)).rows[0]?.[0] ?? "";
-  if (content.length >= WHOLE_FILE_CHARACTERS)
-    throw new Error(
-      t(
-        "Fields are proposed for files of under 2 million characters. Choose a shorter sample.",
-        "只能为少于 200 万字符的文件推荐字段，请选择较短的样例。",
-      ),
-    );
+  if (content.length >= WHOLE_FILE_CHARACTERS) throw new Error(t("fields-proposed-for-files"));
   return content.replace(/^\ufeff/, "");
 }
 
@@ -199,34 +186,25 @@ async function xml(design: Design, step: Tree): Promise<Column[]> {
   );
 }
 
-const FINDERS = new Map<string, Finder>([
-  ["CsvInput", delimited],
-  ["ParallelGzipCsvInput", delimited],
-  ["TextFileInput", delimited],
-  ["ExcelInput", sheet],
-  ["JsonInput", json],
-  ["getXMLData", xml],
-]);
-
-export function readsFiles(type: string): boolean {
-  return FINDERS.has(type);
-}
+const FINDERS: Record<FileFormat, Finder> = {
+  delimited: (design, step) => delimited(design, step, text(step, "file/compression")),
+  gzip_delimited: (design, step) => delimited(design, step, "GZip"),
+  sheet,
+  json,
+  xml,
+};
 
 /** It may also set the step's separator, sheet or loop path. The doubts are sentences for the user. */
 export async function fieldsInFile(
   design: Design,
-  type: string,
+  format: FileFormat,
   step: Tree,
 ): Promise<{ fields: Tags[]; doubts: string[] }> {
-  const columns = ((await FINDERS.get(type)?.(design, step)) ?? []).map(({ tags, values }) => ({
+  const columns = (await FINDERS[format](design, step)).map(({ tags, values }) => ({
     own: tags,
     ...propose(values),
   }));
-  const doubt = (name: string, other: string): string =>
-    t(
-      `Check [${name}]: its values could also be of the form ${other}.`,
-      `请检查 [${name}]：它的值也可能是 ${other} 格式。`,
-    );
+  const doubt = (name: string, other: string): string => t("check-name-values-could", { name, other });
   return {
     fields: columns.map(({ own, tags }) => ({ ...own, ...tags })),
     doubts: columns.flatMap(({ own, rival }) => (rival ? doubt(own.name, rival) : [])),

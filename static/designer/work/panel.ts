@@ -3,31 +3,26 @@
 import { button, h, messageOf, type Tabs, table, tabs } from "../dom.ts";
 import type { Field } from "../server.ts";
 import type { Studio } from "../studio.ts";
-import { t } from "../words.ts";
+import { pick, t } from "../words.ts";
 import { previewOf, rowsTable } from "./preview.ts";
 
 const PAGES = ["problems", "fields", "preview", "run", "rows"] as const;
 export type PageName = (typeof PAGES)[number];
 
-function hint(english: string, chinese: string): HTMLElement {
-  return h("p", "muted", t(english, chinese));
+function hint(text: string): HTMLElement {
+  return h("p", "muted", text);
 }
 
 function fieldsTable(title: string, fields: Field[] | null): HTMLElement {
   const size = (number: number): string => (number < 0 ? "" : String(number));
-  const head = [t("Name", "名称"), t("Type", "类型"), t("Length", "长度"), t("Precision", "精度")];
+  const head = [t("name"), t("type"), t("length"), t("precision")];
   const rows =
     fields &&
     table(
       head,
       fields.map((it) => [it.name, it.type, size(it.length), size(it.precision)]),
     );
-  return h(
-    "section",
-    { ariaLabel: title },
-    h("h3", {}, title),
-    rows ?? hint("Not known: mend the problems before it, or preview it.", "未知：请先解决前面的问题，或预览该步骤。"),
-  );
+  return h("section", { ariaLabel: title }, h("h3", {}, title), rows ?? hint(t("not-known-mend-problems")));
 }
 
 export class Panel {
@@ -36,15 +31,15 @@ export class Panel {
   private readonly count = h("span", "tag");
   private readonly names: PageName[];
   private current: PageName = "problems";
-  private previewed: HTMLElement = hint("Choose a step, and press Preview.", "选择一个步骤，然后点击“预览”。");
+  private previewed: HTMLElement = hint(t("choose-step-and-press"));
 
   constructor(private readonly studio: Studio) {
     const pages: Record<PageName, [HTMLElement | string, () => HTMLElement]> = {
-      problems: [h("span", {}, t("Problems", "问题"), " ", this.count), () => this.problems()],
-      fields: [t("Fields", "字段"), () => this.fields()],
-      preview: [t("Preview", "预览"), () => this.previewed],
-      run: [t("Run", "运行"), () => studio.runner.view],
-      rows: [t("Sampled rows", "采样记录"), () => this.sampled()],
+      problems: [h("span", {}, t("problems"), " ", this.count), () => this.problems()],
+      fields: [t("fields"), () => this.fields()],
+      preview: [t("preview"), () => this.previewed],
+      run: [t("run"), () => studio.runner.view],
+      rows: [t("sampled-rows"), () => this.sampled()],
     };
     this.names = studio.design.isJob ? ["problems", "run"] : [...PAGES];
     const page = (name: PageName): [HTMLElement | string, () => HTMLElement] => [
@@ -55,7 +50,7 @@ export class Panel {
       },
     ];
     this.tabs = tabs(this.names.map(page));
-    this.element = h("section", { className: "panel", ariaLabel: t("Results", "结果") }, this.tabs.element);
+    this.element = h("section", { className: "panel", ariaLabel: t("results") }, this.tabs.element);
     studio.inspector.addEventListener("change", () => this.refresh("problems", "fields"));
   }
 
@@ -72,7 +67,7 @@ export class Panel {
 
   async preview(step: string | undefined): Promise<void> {
     if (step !== undefined) {
-      this.previewed = hint("Reading…", "正在读取…");
+      this.previewed = hint(t("reading"));
       this.show("preview");
       this.previewed = await previewOf(this.studio, () => this.studio.design.root, step).catch((error) =>
         h("p", "banner bad", messageOf(error)),
@@ -83,8 +78,7 @@ export class Panel {
 
   private problems(): HTMLElement {
     const { inspector, canvas, design } = this.studio;
-    if (!design.rights.edits)
-      return hint("You may look at this file, but not change it.", "你可以查看这个文件，但不能修改。");
+    if (!design.rights.edits) return hint(t("you-may-look-at"));
     const reveal = (place: string): void => canvas.reveal(canvas.parts.find((part) => part.name === place)?.key ?? "");
     const rows = inspector.found.problems.map(({ place, message }) =>
       h("li", {}, place && button(place, () => reveal(place)), h("span", {}, message)),
@@ -95,27 +89,27 @@ export class Panel {
         {},
         button(place, () => reveal(place)),
         h("code", {}, name),
-        h("span", {}, `${t(cause, cause_zh)} (${detail})`),
+        h("span", {}, `${pick([cause, cause_zh])} (${detail})`),
       ),
     );
     return h(
       "div",
       {},
-      rows.length ? h("ul", "problems", ...rows) : hint("No problems found.", "没有发现问题。"),
+      rows.length ? h("ul", "problems", ...rows) : hint(t("no-problems-found")),
       ...(departures.length
-        ? [h("h3", {}, t("Departures from Kettle", "与 Kettle 的差异")), h("ul", "problems departures", ...departures)]
+        ? [h("h3", {}, t("departures-from-kettle")), h("ul", "problems departures", ...departures)]
         : []),
     );
   }
 
   private fields(): HTMLElement {
     const [{ inspector }, [part]] = [this.studio, this.studio.canvas.chosen.parts];
-    if (!part) return hint("Choose a step.", "请选择一个步骤。");
+    if (!part) return hint(t("choose-a-step"));
     return h(
       "div",
       "beside",
-      fieldsTable(t("Input", "输入字段"), inspector.input(part.name)),
-      fieldsTable(t("Output", "输出字段"), inspector.output(part.name)),
+      fieldsTable(t("input"), inspector.input(part.name)),
+      fieldsTable(t("output"), inspector.output(part.name)),
     );
   }
 
@@ -127,8 +121,6 @@ export class Panel {
     const isOnlyInput = hop && canvas.hops.filter((other) => other.to === hop.to).length === 1;
     const rows = isOnlyInput ? sampleOf(hop.to.name)?.read : sampleOf((hop?.from ?? part)?.name)?.written;
     if (rows?.rows.length) return rowsTable(rows);
-    return runner.progress && (part || hop)
-      ? hint("No row has passed here.", "没有记录经过这里。")
-      : hint("Run it, and choose a hop or a step.", "运行后，选择一条连接或一个步骤。");
+    return runner.progress && (part || hop) ? hint(t("no-row-passed-here")) : hint(t("run-and-choose-hop"));
   }
 }

@@ -34,9 +34,7 @@ export function parameterFields(design: Design): HTMLElement[] {
 /** `root` is asked again for each preview, since the design may have changed. */
 export async function previewOf(studio: Studio, root: () => Tree, step: string): Promise<HTMLElement> {
   const [rows, parameters] = [h("div", {}, await firstRows(studio, root(), step)), parameterFields(studio.design)];
-  const again = button(t("Preview again", "重新预览"), async () =>
-    rows.replaceChildren(await firstRows(studio, root(), step)),
-  );
+  const again = button(t("preview-again"), async () => rows.replaceChildren(await firstRows(studio, root(), step)));
   return h("div", "stack preview", parameters.length > 0 && h("div", "parameters", ...parameters, again), rows);
 }
 
@@ -58,17 +56,9 @@ async function firstRows({ design, inspector }: Studio, root: Tree, step: string
     "div",
     "stack",
     found.error && h("p", "banner bad", found.error),
-    found.timed_out &&
-      h("p", "banner warning", t("These are the rows that came in a minute.", "这是一分钟内得到的记录。")),
+    found.timed_out && h("p", "banner warning", t("these-rows-that-came")),
     ...warnings.map((line) => h("p", "banner warning", line.replace(/^\S+ \S+ - /, ""))),
-    h(
-      "small",
-      {},
-      t(
-        `[${step}]: ${count} rows, of at most ${ROWS}. Steps that write were left out.`,
-        `[${step}]：${count} 行（最多 ${ROWS} 行）。写入类步骤未执行。`,
-      ),
-    ),
+    h("small", {}, t("step-count-rows-at", { step, count, most: ROWS })),
     found.fields.length > 0 && rowsTable(found),
   );
 }

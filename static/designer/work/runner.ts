@@ -9,7 +9,7 @@ import type { Part } from "../model/parts.ts";
 import { all, element, type Tree, toXml } from "../model/tree.ts";
 import { ask, type Rows, sharedNames } from "../server.ts";
 import type { Studio } from "../studio.ts";
-import { t, type Words } from "../words.ts";
+import { t } from "../words.ts";
 import { parameterFields, rowsTable } from "./preview.ts";
 import { save } from "./saving.ts";
 
@@ -17,27 +17,10 @@ const LOOK_EVERY_MILLISECONDS = 400;
 const RETRY_AFTER_MILLISECONDS = 2000;
 const LOG_CHARACTERS = 200_000;
 const LEVELS = ["Error", "Minimal", "Basic", "Detailed", "Debug", "Rowlevel"];
-const COUNTERS = {
-  input: ["Input", "输入"],
-  read: ["Read", "读"],
-  written: ["Written", "写"],
-  output: ["Output", "输出"],
-  updated: ["Updated", "更新"],
-  rejected: ["Rejected", "拒绝"],
-  errors: ["Errors", "错误"],
-} as const;
-const STATUSES = {
-  queued: ["Queued", "排队中"],
-  running: ["Running", "运行中"],
-  paused: ["Paused", "已暂停"],
-  succeeded: ["Succeeded", "成功"],
-  failed: ["Failed", "失败"],
-  stopped: ["Stopped", "已停止"],
-  interrupted: ["Interrupted", "已中断"],
-} as const;
+const COUNTERS = ["input", "read", "written", "output", "updated", "rejected", "errors"] as const;
 
-type Status = keyof typeof STATUSES;
-type Counter = keyof typeof COUNTERS;
+type Status = "queued" | "running" | "paused" | "succeeded" | "failed" | "stopped" | "interrupted";
+type Counter = (typeof COUNTERS)[number];
 
 interface Progress {
   entries: { part: number; name: string; copy: number; status: Status; milliseconds: number }[];
@@ -67,23 +50,18 @@ function sleep(milliseconds: number): Promise<void> {
 }
 
 function statusTag(status: Status): HTMLElement {
-  const words: Words = STATUSES[status];
-  return h("span", `tag ${status}`, t(...words));
+  return h("span", `tag ${status}`, t(`status-${status}`));
 }
 
 /** An entry that ends in false has not always failed. */
 function resultTag(status: Status): HTMLElement {
-  const own = { succeeded: t("True", "真"), failed: t("False", "假") }[status as string];
+  const own = { succeeded: t("runner-true"), failed: t("runner-false") }[status as string];
   return own ? h("span", `tag ${status}`, own) : statusTag(status);
 }
 
 export class Runner {
   progress: Progress | undefined;
-  private readonly controls = h(
-    "div",
-    "grid-tools",
-    h("p", "muted", t("Nothing has been run here yet.", "还没有运行。")),
-  );
+  private readonly controls = h("div", "grid-tools", h("p", "muted", t("nothing-been-run-here")));
   private readonly figures = h("div", "stack");
   private readonly log = h("pre", { className: "log", tabIndex: 0, hidden: true });
   private readonly trouble = h("p", { className: "banner warning", hidden: true });
@@ -108,20 +86,13 @@ export class Runner {
     const { inspector, canvas } = this.studio;
     const condition = structuredClone(this.breakpoints.get(name) ?? element("condition", newCondition()));
     const builder = conditionBuilder(condition, () => inspector.settled().then(() => inspector.output(name)));
-    const about = h(
-      "p",
-      "muted",
-      t(
-        "A run pauses at each row of this step that meets the condition.",
-        "该步骤每输出一条满足条件的记录，运行就暂停一次。",
-      ),
-    );
+    const about = h("p", "muted", t("run-pauses-at-each"));
     const answers = [
-      [t("OK", "确定"), () => this.breakpoints.set(name, condition)],
-      [t("Remove", "删除"), () => this.breakpoints.delete(name)],
+      [t("ok"), () => this.breakpoints.set(name, condition)],
+      [t("remove"), () => this.breakpoints.delete(name)],
     ] as const;
     dialog({
-      title: t(`Breakpoint at [${name}]`, `[${name}] 的断点`),
+      title: t("breakpoint-at-name", { name }),
       body: [about, builder],
       answers: [...answers],
     }).addEventListener("close", () => canvas.mark());
@@ -137,9 +108,9 @@ export class Runner {
     // The file's own slaves serve its clusters and entries, but are no targets.
     const slaves = (await sharedNames("slaveserver", design.path)).map((name) => [`slave:${name}`, name] as const);
     const cluster = all(design.root, "step/cluster_schema").some((it) => it.text)
-      ? [["cluster", t("On the cluster", "在集群上")] as const]
+      ? [["cluster", t("on-the-cluster")] as const]
       : [];
-    const target = remembered("target", select([["daemon", t("On this server", "在本服务器")], ...slaves, ...cluster]));
+    const target = remembered("target", select([["daemon", t("on-this-server")], ...slaves, ...cluster]));
     const level = remembered(
       "level",
       select(
@@ -147,25 +118,18 @@ export class Runner {
         "Basic",
       ),
     );
-    const about = t(
-      "It saves and runs what you see, with the latest versions of other files. Nothing is published, but targets are written to.",
-      "将保存并运行画布上的内容，其他文件使用最新版本。不会发布，但会真实写入目标。",
-    );
-    const options = [
-      labelled(t("Where", "运行位置"), target),
-      labelled(t("Log level", "日志级别"), level),
-      ...parameterFields(design),
-    ];
+    const about = t("saves-and-runs-what");
+    const options = [labelled(t("where"), target), labelled(t("log-level"), level), ...parameterFields(design)];
     dialog({
-      title: t("Run", "运行"),
+      title: t("run"),
       body: [h("p", "muted", about), h("div", "options", ...options)],
-      answers: [[t("Run", "运行"), () => this.start(target.value, level.value)]],
+      answers: [[t("run"), () => this.start(target.value, level.value)]],
     });
   }
 
   private async start(target: string, level: string): Promise<void> {
     const { design, canvas, panel } = this.studio;
-    if ((design.isChanged || !design.version) && !(await save(design, t("Saved to be run", "运行前保存")))) return;
+    if ((design.isChanged || !design.version) && !(await save(design, t("saved-to-be-run")))) return;
     const present = [...this.breakpoints].filter(([step]) => canvas.parts.some((part) => part.name === step));
     const breakpoints = present.map(([step, condition]) => ({ step, condition: toXml(condition) }));
     const trial = { breakpoints, version: design.version };
@@ -198,7 +162,7 @@ export class Runner {
         await sleep(LOOK_EVERY_MILLISECONDS);
       } catch (error) {
         // The run goes on, so the panel says that it is behind, and asks again.
-        this.trouble.textContent = `${t("These figures may be out of date.", "以下数据可能不是最新的。")} ${messageOf(error)}`;
+        this.trouble.textContent = `${t("these-figures-may-out")} ${messageOf(error)}`;
         this.trouble.hidden = false;
         await sleep(RETRY_AFTER_MILLISECONDS);
       }
@@ -216,38 +180,30 @@ export class Runner {
       button(label, () => ask("POST", `/runs/${id}/${action}`));
     const parts = [
       statusTag(status),
-      status === "running" && steer(t("Pause", "暂停"), "pause"),
-      status === "paused" && steer(t("Continue", "继续"), "continue"),
-      ["queued", "running", "paused"].includes(status) && steer(t("Stop", "停止"), "stop"),
-      h("a", { href: `runs/${id}`, target: "_blank" }, t(`Run ${id}`, `运行记录 ${id}`)),
+      status === "running" && steer(t("pause"), "pause"),
+      status === "paused" && steer(t("continue"), "continue"),
+      ["queued", "running", "paused"].includes(status) && steer(t("stop"), "stop"),
+      h("a", { href: `runs/${id}`, target: "_blank" }, t("run-id", { id })),
       error && h("span", "bad", error),
     ];
     this.controls.replaceChildren(...h("div", {}, ...parts).childNodes);
   }
 
   private showFigures({ steps, entries, halt }: Progress): void {
-    const counters = Object.entries(COUNTERS) as [Counter, Words][];
-    const head = [t("Name", "名称"), t("Status", "状态")];
+    const head = [t("name"), t("status")];
     const figures = this.studio.design.isJob
       ? table(
           [...head, "ms"],
           entries.filter((it) => it.part === 0).map((it) => [it.name, resultTag(it.status), String(it.milliseconds)]),
         )
       : table(
-          [...head, ...counters.map(([, words]) => t(...words))],
+          [...head, ...COUNTERS.map((name) => t(`counter-${name}`))],
           steps
             .filter((it) => it.part === 0)
-            .map((it) => [it.name, statusTag(it.status), ...counters.map(([name]) => it[name].toLocaleString("en"))]),
+            .map((it) => [it.name, statusTag(it.status), ...COUNTERS.map((name) => it[name].toLocaleString("en"))]),
         );
     const halted = halt
-      ? [
-          h(
-            "div",
-            "banner warning",
-            t(`Paused at a row of [${halt.step}]`, `在 [${halt.step}] 的一条记录处暂停`),
-            rowsTable(halt.row),
-          ),
-        ]
+      ? [h("div", "banner warning", t("paused-at-row-step", { step: halt.step }), rowsTable(halt.row))]
       : [];
     this.figures.replaceChildren(...halted, figures);
     this.studio.canvas.mark();

@@ -15,10 +15,7 @@ async function showConflict(design: Design, message: string, cause: string): Pro
   const latest = await ask<Opened>("GET", "/designer/document", { path: design.path });
   const { hunks, truncated } = await ask<Comparison>("POST", "/designer/diff", design.unsaved());
   const lines = hunks.flatMap((hunk) => [...hunk.map(({ change, text }) => h("div", change ?? "", text)), h("hr")]);
-  const about = t(
-    "This is what saving yours would change in that version, which stays in the history.",
-    "以下是保存你的版本将对该版本造成的改动。对方的版本仍保留在历史中。",
-  );
+  const about = t("this-what-saving-yours");
   const overwrite = (): Promise<boolean> => save(design, message, latest.latest_version);
   const takeTheirs = (): void => {
     design.change(() => {
@@ -28,15 +25,15 @@ async function showConflict(design: Design, message: string, cause: string): Pro
     design.markSaved(design.snapshot, latest.latest_version);
   };
   dialog({
-    title: t("Someone else has saved this file", "其他人已保存了这个文件"),
+    title: t("someone-else-saved-this"),
     body: [
       h("p", "banner warning", cause),
       h("p", "muted", about),
       h("div", { className: "log diff", tabIndex: 0 }, ...lines, truncated && "…"),
     ],
     answers: [
-      [t("Save mine", "保存我的版本"), overwrite],
-      [t("Take theirs", "采用对方的版本"), takeTheirs],
+      [t("save-mine"), overwrite],
+      [t("take-theirs"), takeTheirs],
     ],
     size: "large",
   });
@@ -63,9 +60,9 @@ export async function save(design: Design, message: string, base: number = desig
 export function offerSave(design: Design): void {
   const message = h("input", { maxLength: 1000 });
   dialog({
-    title: t("Save a version", "保存新版本"),
-    body: [labelled(t("What has changed", "修改说明"), message)],
-    answers: [[t("Save", "保存"), () => save(design, message.value)]],
+    title: t("save-a-version"),
+    body: [labelled(t("what-has-changed"), message)],
+    answers: [[t("save"), () => save(design, message.value)]],
   });
 }
 
@@ -81,18 +78,15 @@ async function publish(design: Design, answer: object = { confirm: "ask" }): Pro
   }
   design.published = version;
   design.markSaved(design.snapshot, version);
-  setTimeout(() => tell(t(`Version ${version} is published.`, `版本 ${version} 已发布。`), "good"));
+  setTimeout(() => tell(t("version-version-is-published", { version }), "good"));
 }
 
 export function offerPublication(design: Design): void {
-  if (design.isChanged || !design.version) throw new Error(t("Save your changes first.", "请先保存修改。"));
-  const about = t(
-    `Schedules will run version ${design.version} of this file, and the latest versions of all that it needs.`,
-    `此后调度将运行这个文件的版本 ${design.version}，以及它所需文件的最新版本。`,
-  );
+  if (design.isChanged || !design.version) throw new Error(t("save-your-changes-first"));
+  const about = t("schedules-will-run-version", { version: design.version });
   dialog({
-    title: t("Publish", "发布"),
+    title: t("publish"),
     body: [h("p", {}, about)],
-    answers: [[t("Publish", "发布"), () => publish(design)]],
+    answers: [[t("publish"), () => publish(design)]],
   });
 }

@@ -4,15 +4,7 @@ import { attempt, dialog, h, labelled, select, table } from "../dom.ts";
 import { newDocument } from "../model/fresh.ts";
 import { freeName } from "../model/parts.ts";
 import { type Tree, toFile } from "../model/tree.ts";
-import {
-  ask,
-  type Catalog,
-  type CopyPlan,
-  designerAddress,
-  sharedNames,
-  type TableFacts,
-  type TableName,
-} from "../server.ts";
+import { ask, type CopyPlan, designerAddress, sharedNames, type TableFacts, type TableName } from "../server.ts";
 import { t } from "../words.ts";
 import { type Copy, copyJob, copyTransformation, type Method, type Route } from "./copies.ts";
 
@@ -33,19 +25,16 @@ function askDatabase<T>(route: string, folder: string, question: object): Promis
 
 function rowFor(folder: string, connection: string, name: TableName): Row {
   const methods = [
-    ["full", t("In full", "全量")],
-    ["incremental", t("Incrementally", "增量")],
-    ["sync", t("Sync differences", "差异同步")],
+    ["full", t("in-full")],
+    ["incremental", t("incrementally")],
+    ["sync", t("sync-differences")],
   ] as const;
   const [chosen, method, timestamp] = [
     h("input", { type: "checkbox", ariaLabel: name.name }),
     select(methods),
     h("select", { hidden: true }),
   ];
-  [method.ariaLabel, timestamp.ariaLabel] = [
-    `${t("Method", "方式")} ${name.name}`,
-    `${t("Timestamp", "时间字段")} ${name.name}`,
-  ];
+  [method.ariaLabel, timestamp.ariaLabel] = [`${t("method")} ${name.name}`, `${t("timestamp")} ${name.name}`];
   const facts = (): Promise<TableFacts> =>
     askDatabase("/designer/table", folder, { connection, schema: name.schema, table: name.name });
   method.onchange = (): Promise<void> =>
@@ -65,9 +54,7 @@ function rowFor(folder: string, connection: string, name: TableName): Row {
 
 async function planned(folder: string, route: Route, row: Row, path: string): Promise<Copy> {
   if (route.source === route.target && (!route.schema || route.schema === row.name.schema)) {
-    throw new Error(
-      t("Source and target are the same. Choose another connection or schema.", "源和目标相同，请选择其他连接或模式。"),
-    );
+    throw new Error(t("source-and-target-same"));
   }
   const table = row.name.name;
   const method = row.method.value as Method;
@@ -78,26 +65,15 @@ async function planned(folder: string, route: Route, row: Row, path: string): Pr
     target: route.target,
     target_schema: route.schema,
   });
-  if (method !== "full" && !plan.key.length)
-    throw new Error(
-      t(`[${table}] has no primary key, so it can only be copied in full.`, `[${table}] 没有主键，只能全量复制。`),
-    );
-  if (method === "incremental" && !row.timestamp.value)
-    throw new Error(t(`[${table}] has no column with a time.`, `[${table}] 没有时间字段。`));
+  if (method !== "full" && !plan.key.length) throw new Error(t("table-no-primary-key", { table }));
+  if (method === "incremental" && !row.timestamp.value) throw new Error(t("table-no-column-with", { table }));
   return { path, table, method, timestamp: row.timestamp.value, plan };
 }
 
 async function create(folder: string, name: string, route: Route, rows: Row[]): Promise<void> {
-  if (!rows.length || !name)
-    throw new Error(t("Give a name, and choose at least one table.", "请填写名称并至少选择一个表。"));
+  if (!rows.length || !name) throw new Error(t("give-name-and-choose"));
   const twice = rows.find((row, index) => rows.findIndex((other) => other.name.name === row.name.name) < index);
-  if (twice)
-    throw new Error(
-      t(
-        `Two tables named [${twice.name.name}] would go to one target.`,
-        `两个名为 [${twice.name.name}] 的表会写入同一个目标。`,
-      ),
-    );
+  if (twice) throw new Error(t("two-tables-named-name", { name: twice.name.name }));
   const [jobPath, stems, copies] = [`${folder}${name}/${name}.kjb`, [] as string[], [] as Copy[]];
   for (const row of rows) {
     stems.push(freeName(row.name.name.replace(/[\\/:*?"<>|$%]/g, "_"), stems));
@@ -108,17 +84,16 @@ async function create(folder: string, name: string, route: Route, rows: Row[]): 
     [jobPath, copyJob(route, jobPath, copies)] as const,
   ];
   for (const [path, root] of files)
-    await ask("PUT", "/file", { path, content: toFile(root), message: t("Made by the wizard", "由向导生成") });
+    await ask("PUT", "/file", { path, content: toFile(root), message: t("made-by-the-wizard") });
   location.assign(designerAddress(jobPath));
 }
 
-export async function openWizard(folder: string, catalog: Catalog): Promise<void> {
+export async function openWizard(folder: string): Promise<void> {
   const connections = (await sharedNames("connection", folder)).map((name) => [name, name] as const);
-  if (!connections.length)
-    throw new Error(t("Make the connections first, on the Connections page.", "请先在“连接”页面创建数据库连接。"));
+  if (!connections.length) throw new Error(t("make-connections-first-on"));
   const [source, target] = [select([["", ""], ...connections]), select(connections, connections.at(-1)?.[0])];
   const [name, schema, search] = [
-    h("input", { value: t("Copy tables", "复制表") }),
+    h("input", { value: t("wizard-copy-tables") }),
     h("input"),
     h("input", { type: "search" }),
   ];
@@ -126,11 +101,11 @@ export async function openWizard(folder: string, catalog: Catalog): Promise<void
   let rows: Row[] = [];
   const draw = (): void => {
     const shown = rows.filter((row) => row.name.name.toLowerCase().includes(search.value.toLowerCase()));
-    const every = h("input", { type: "checkbox", ariaLabel: t("All tables", "全部表") });
+    const every = h("input", { type: "checkbox", ariaLabel: t("all-tables") });
     every.onchange = (): void => {
       for (const row of shown) row.chosen.checked = every.checked;
     };
-    const head = [every, t("Schema", "模式"), t("Table", "表"), t("Method", "方式"), t("Timestamp", "时间字段")];
+    const head = [every, t("schema"), t("table"), t("method"), t("timestamp")];
     list.replaceChildren(
       table(
         head,
@@ -147,31 +122,28 @@ export async function openWizard(folder: string, catalog: Catalog): Promise<void
       draw();
     });
   const fields = Object.entries({
-    [t("Source", "源连接")]: source,
-    [t("Target", "目标连接")]: target,
-    [t("Target schema", "目标模式")]: schema,
-    [t("Name of the job", "作业名称")]: name,
-    [t("Find a table", "查找表")]: search,
+    [t("source")]: source,
+    [t("target")]: target,
+    [t("target-schema")]: schema,
+    [t("name-of-the-job")]: name,
+    [t("find-a-table")]: search,
   });
-  const about = t(
-    "A table that the target lacks is created. A copy in full empties the target's table first, and a sync deletes rows that the source does not have.",
-    "目标中不存在的表会被创建。全量复制会先清空目标表；差异同步会删除源表中没有的记录。",
-  );
+  const about = t("table-that-target-lacks");
   const finish = (): Promise<void> =>
     create(
       folder,
       name.value.trim(),
-      { catalog, source: source.value, target: target.value, schema: schema.value.trim() },
+      { source: source.value, target: target.value, schema: schema.value.trim() },
       rows.filter((row) => row.chosen.checked),
     );
   dialog({
-    title: t("Copy tables", "复制表"),
+    title: t("wizard-copy-tables"),
     body: [
       h("div", "options", ...fields.map(([label, control]) => labelled(label, control))),
       h("p", "muted", about),
       list,
     ],
-    answers: [[t("Make the job", "生成作业"), finish]],
+    answers: [[t("make-the-job"), finish]],
     size: "large",
   });
 }

@@ -1,13 +1,13 @@
 //! What the designer asks of the engine.
 
+use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use samovar_server::design::{
-    CopyQuestion, Inspection, Opened, Previewed, Sampling, TableFacts, TableQuestion, Unsaved,
+    CopyPlan, CopyQuestion, Inspection, Opened, Palette, Previewed, Sampling, TableFacts, TableQuestion, Unsaved,
 };
 use samovar_server::repository::{Comparison, ConnectionTest};
 use samovar_server::subjects::Designer;
 use serde::Deserialize;
-use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -75,9 +75,9 @@ struct ScriptRequest {
 }
 
 /// Every type of step and entry, with its options
-#[utoipa::path(get, path = "/designer/palette", responses((status = OK, body = Value)))]
-async fn get_palette(Caller(designer): Caller<Designer>) -> Reply<Json<Value>> {
-    Ok(Json(designer.palette()))
+#[utoipa::path(get, path = "/designer/palette", responses((status = OK, body = Palette)))]
+async fn get_palette(Caller(designer): Caller<Designer>) -> Reply {
+    Ok(Json(designer.palette()).into_response())
 }
 
 /// A job or transformation as a tree
@@ -160,9 +160,9 @@ async fn describe_table(
 }
 
 /// The SQL that copies a table to another connection
-#[utoipa::path(post, path = "/designer/copy", request_body = CopyRequest, responses((status = OK, body = Value)))]
-async fn plan_copy(Caller(designer): Caller<Designer>, Body(request): Body<CopyRequest>) -> Reply<Json<Value>> {
-    Ok(Json(serde_json::json!(designer.plan_copy(request.unsaved, request.copy).await?)))
+#[utoipa::path(post, path = "/designer/copy", request_body = CopyRequest, responses((status = OK, body = CopyPlan)))]
+async fn plan_copy(Caller(designer): Caller<Designer>, Body(request): Body<CopyRequest>) -> Reply<Json<CopyPlan>> {
+    Ok(Json(designer.plan_copy(request.unsaved, request.copy).await?))
 }
 
 /// Run statements on a connection

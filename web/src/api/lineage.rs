@@ -1,10 +1,10 @@
 //! Lineage.
 
 use axum::Json;
-use samovar_server::lineage::{Lineage, PlaceKind};
+use samovar_server::lineage::{Lineage, LineageQuery, PlaceKind};
 use samovar_server::subjects::LineageIndex;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Serialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::ApiRouter;
@@ -14,13 +14,6 @@ use crate::failure::Reply;
 
 pub(super) fn router() -> ApiRouter {
     ApiRouter::new().routes(routes!(list_places)).routes(routes!(get_lineage))
-}
-
-#[derive(Deserialize, IntoParams)]
-struct Place {
-    place: String,
-    #[serde(default)]
-    column: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -35,7 +28,7 @@ async fn list_places(Caller(lineage): Caller<LineageIndex>, Query(text): Query<T
 }
 
 /// Who reads and writes a table or file, and the way of one column
-#[utoipa::path(get, path = "/lineage", params(Place), responses((status = OK, body = Lineage)))]
-async fn get_lineage(Caller(lineage): Caller<LineageIndex>, Query(wanted): Query<Place>) -> Reply<Json<Lineage>> {
-    Ok(Json(lineage.lineage(&wanted.place, &wanted.column).await?))
+#[utoipa::path(get, path = "/lineage", params(LineageQuery), responses((status = OK, body = Lineage)))]
+async fn get_lineage(Caller(lineage): Caller<LineageIndex>, Query(query): Query<LineageQuery>) -> Reply<Json<Lineage>> {
+    Ok(Json(lineage.lineage(&query).await?))
 }

@@ -54,7 +54,7 @@ impl AlertsPage {
         match field {
             "folder" => folder.to_string(),
             "kind" => receiver.kind.as_str().into(),
-            "language" => receiver.language.as_str().into(),
+            "language" => receiver.language.tag().into(),
             "url" => receiver.url.clone(),
             "secret" => receiver.secret.clone(),
             "from" => receiver.from.clone(),

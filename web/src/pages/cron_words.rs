@@ -1,6 +1,6 @@
 //! A cron expression in words. One that has no plain wording is shown as it is.
 
-use crate::language::Language;
+use crate::language::{Language, Say};
 
 const WEEKDAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
 const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use samovar_server::RepoPath;
-use samovar_server::lineage::{Flow, Lineage, PlaceKind};
+use samovar_server::lineage::{Flow, Lineage, LineageQuery, PlaceDatabase, PlaceKind};
 use samovar_server::subjects::LineageIndex;
 use serde::Deserialize;
 
@@ -14,6 +14,7 @@ use crate::failure::Reply;
 pub(super) struct Tracing {
     q: String,
     place: String,
+    database: String,
     column: String,
 }
 
@@ -34,9 +35,28 @@ impl LineagePage {
     fn jobs_calling(&self, path: &RepoPath) -> &[RepoPath] {
         self.lineage.callers.get(path).map_or(&[], Vec::as_slice)
     }
+
+    fn label(&self, database: &PlaceDatabase) -> String {
+        let connections = Vec::from_iter(database.connections.iter().map(String::as_str)).join(", ");
+        match (connections.is_empty(), database.schema.is_empty()) {
+            (true, _) => self.ui.t("lineage-file"),
+            (false, true) => connections,
+            (false, false) => format!("{connections} · {}", database.schema),
+        }
+    }
 }
 
-pub(super) async fn show(Caller(lineage): Caller<LineageIndex>, ui: Ui, Query(at): Query<Tracing>) -> Reply {
-    let (places, lineage) = tokio::try_join!(lineage.places(&at.q), lineage.lineage(&at.place, &at.column))?;
+pub(super) async fn show(Caller(index): Caller<LineageIndex>, ui: Ui, Query(mut at): Query<Tracing>) -> Reply {
+    let mut query =
+        LineageQuery { place: at.place.clone(), column: at.column.clone(), database: Some(at.database.clone()) };
+    let (places, mut lineage) = tokio::try_join!(index.places(&at.q), index.lineage(&query))?;
+    // The page shows one database at a time, and the first where the link names none.
+    if lineage.accesses.is_empty()
+        && let Some(first) = lineage.databases.first()
+    {
+        at.database.clone_from(&first.id);
+        query.database = Some(first.id.clone());
+        lineage = index.lineage(&query).await?;
+    }
     render(LineagePage { ui, at, places, lineage })
 }

@@ -9,6 +9,7 @@ use super::{Caller, Query, Ui, render};
 use crate::api::inputs::{AnyPath, Folder};
 use crate::extract::from_query;
 use crate::failure::{Reply, explain};
+use crate::language::Say;
 
 #[derive(Template)]
 #[template(path = "import.html")]

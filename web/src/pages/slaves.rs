@@ -8,6 +8,7 @@ use samovar_server::subjects::Slaves;
 use super::{Caller, Query, Ui, render};
 use crate::api::inputs::AnyPath;
 use crate::failure::Reply;
+use crate::language::Say;
 
 #[derive(Template)]
 #[template(path = "slaves.html")]

@@ -10,14 +10,14 @@ use axum::http::{HeaderMap, header};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use samovar_runtime::values::{Departure, Note};
 use samovar_server::consent::Effect;
 use samovar_server::runs::Target;
 use samovar_server::schedules::Schedule;
+use samovar_server::texts::warning_cause;
 use samovar_server::{RepoPath, Role, Session, Time};
 
 use crate::Site;
-use crate::language::Language;
+use crate::language::{Language, Say};
 
 pub(crate) struct Ui {
     pub language: Language,
@@ -96,11 +96,8 @@ impl Ui {
         }
     }
 
-    /// The situation that the name of a departure or a note stands for. Empty for a name from a newer slave.
-    pub fn warning_cause(&self, name: &str) -> &'static str {
-        let of_departure = Departure::named(name).map(|departure| [departure.cause, departure.cause_zh]);
-        let causes = of_departure.or(Note::named(name).map(|note| [note.cause, note.cause_zh]));
-        causes.map_or("", |causes| causes[self.language as usize])
+    pub fn warning_cause(&self, name: &str) -> String {
+        warning_cause(name, self.language)
     }
 
     /// For hiding what would only be refused.

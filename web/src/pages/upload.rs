@@ -9,6 +9,7 @@ use super::{Caller, Query, Ui, or_empty, render};
 use crate::api::inputs::AnyPath;
 use crate::failure::{Reply, explain};
 use crate::files::Upload;
+use crate::language::Say;
 
 #[derive(Template)]
 #[template(path = "upload.html")]

@@ -31,7 +31,7 @@ pub struct CopySource {
 }
 
 /// How a table is copied.
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
 pub struct CopyPlan {
     /// The two tables, as SQL names them.
     pub source: String,
@@ -43,11 +43,12 @@ pub struct CopyPlan {
     pub columns: Vec<CopiedColumn>,
 }
 
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
 pub struct CopiedColumn {
     pub name: String,
     /// The type in which the two sides are compared.
     #[serde(rename = "type")]
+    #[schema(value_type = String)]
     pub kind: Type,
     /// Its name in the SQL of each side.
     pub in_source: String,

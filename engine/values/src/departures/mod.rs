@@ -40,7 +40,6 @@ pub struct Departure {
     pub name: &'static str,
     /// The situation, as a clause that starts in lower case.
     pub cause: &'static str,
-    pub cause_zh: &'static str,
     /// What Kettle does, as words that follow "Kettle".
     pub kettle: &'static str,
     /// What Samovar does by default, as words that follow "Samovar".
@@ -55,7 +54,6 @@ pub struct Note {
     pub name: &'static str,
     /// The situation, as a clause that starts in lower case.
     pub cause: &'static str,
-    pub cause_zh: &'static str,
 }
 
 /// The departures and notes of one subject.

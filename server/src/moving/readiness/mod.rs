@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use samovar_document::Element;
 use samovar_runtime::{Finding, has_variable};
+use samovar_texts::Language;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -14,6 +15,7 @@ use crate::named::named;
 use crate::repository::origins::Origins;
 use crate::repository::{Kind, SharedKind, Spellings, Stored};
 use crate::subjects::Onboarding;
+use crate::texts::warning_cause;
 use crate::{Error, RepoPath, Result, Role};
 use facts::Facts;
 use walk::Contents;
@@ -59,7 +61,7 @@ pub struct Departure {
     /// The field or the option that meets it.
     pub detail: String,
     pub cause: &'static str,
-    pub cause_zh: &'static str,
+    pub cause_zh: String,
 }
 
 impl Departure {
@@ -69,7 +71,7 @@ impl Departure {
             place: place.into(),
             detail: detail.clone(),
             cause: departure.cause,
-            cause_zh: departure.cause_zh,
+            cause_zh: warning_cause(departure.name, Language::Chinese),
         }
     }
 }

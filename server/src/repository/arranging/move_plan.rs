@@ -120,7 +120,8 @@ impl MovePlan {
             root.child_or_new("name").set_text(place.stem());
         }
         let content = (root != parsed.root).then(|| to_bytes(root, parsed)).transpose()?;
-        let reparsed = content.as_ref().map(|content| version.parse(content, &self.session)).transpose()?.flatten();
+        let reparsed =
+            content.as_ref().map(|content| version.parse(content, &self.session.server)).transpose()?.flatten();
         let names_after = &reparsed.as_ref().unwrap_or(parsed).shared_names;
         for state in version.states() {
             let before = Side { path, names: &parsed.shared_names, objects: &self.shared_before[state] };
