@@ -1,11 +1,12 @@
 // The designer's script: it opens a file, or offers to make one.
 
 import "./designer.css";
+import type { Opened } from "./designer/api";
 import { attempt } from "./designer/dom.ts";
 import { Design } from "./designer/model/design.ts";
 import { newDocument } from "./designer/model/fresh.ts";
 import { loadCatalog } from "./designer/model/palette.ts";
-import { ask, designerAddress, type Opened, stemOf } from "./designer/server.ts";
+import { ask, designerAddress, stemOf } from "./designer/server.ts";
 
 async function start(page: HTMLElement, tools: HTMLElement): Promise<void> {
   const { path = "/", user = "" } = page.dataset;

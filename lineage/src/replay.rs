@@ -48,8 +48,10 @@ impl Replay<'_> {
         match operation {
             Operation::Use(origins) => _ = self.read(origins),
             Operation::Add { field, from } => {
-                let sources = through(self.read(from), self.step);
-                self.fields.add(field, sources);
+                let sources = self.read(from);
+                // A step that reads a file's column under its own name changes nothing, so it is not on the way.
+                let is_as_in_file = matches!(&from[..], [Origin::Column(Dataset::Files(_), column)] if column == field);
+                self.fields.add(field, if is_as_in_file { sources } else { through(sources, self.step) });
             }
             Operation::Replace { field, from } => self.replace(field, from),
             Operation::Overwrite { fields, from } => {

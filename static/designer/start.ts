@@ -1,15 +1,15 @@
 // The designer without a file: what can be made, and what can be opened.
 
+import type { FileList, Palette } from "./api";
 import { attempt, button, h, labelled } from "./dom.ts";
-import type { Catalog } from "./model/palette.ts";
 import { ask, designerAddress } from "./server.ts";
 import { t } from "./words.ts";
 import { openWizard } from "./work/wizard.ts";
 
 const LISTED = 30;
 
-export async function showStart(page: HTMLElement, at: string, catalog: Catalog): Promise<void> {
-  const { files } = await ask<{ files: { path: string; kind: string }[] }>("GET", "/files");
+export async function showStart(page: HTMLElement, at: string, catalog: Palette): Promise<void> {
+  const { files } = await ask<FileList>("GET", "/files");
   const [folder, name, search] = [h("input", { value: at }), h("input"), h("input", { type: "search" })];
   const within = (): string => `/${folder.value.trim()}/`.replace(/\/+/g, "/");
   const make = (extension: string) => (): void => {

@@ -1,11 +1,11 @@
 // The designer's texts, from the Fluent files in `locales`.
 
 import { FluentBundle, FluentResource } from "@fluent/bundle";
+import type { Words } from "./api";
 import english from "./locales/en.ftl";
 import chinese from "./locales/zh-CN.ftl";
 
-/** One text in both languages, as the palette has it. */
-export type Words = readonly [english: string, chinese: string];
+export type { Words };
 
 export const isChinese: boolean = document.documentElement.lang.startsWith("zh");
 

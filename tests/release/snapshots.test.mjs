@@ -5,11 +5,12 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import test from "node:test";
+import { typesOf } from "../support/api-types.mjs";
 import { DOCUMENT, inputsOf } from "../support/openapi.mjs";
 import { BINARY, Site } from "../support/server.mjs";
 
 function assertSnapshot(name, text) {
-  const file = new URL(`snapshots/${name}`, import.meta.url);
+  const file = new URL(name, import.meta.url);
   if (process.env.SAMOVAR_WRITE_DOCS) writeFileSync(file, text);
   assert.equal(text, readFileSync(file, "utf8"));
 }
@@ -22,12 +23,14 @@ function help(...words) {
 test("the command line is as in its snapshot", () => {
   const commands = [...help().matchAll(/^ {2}([a-z]+) /gm)].map(([, name]) => name).filter((name) => name !== "help");
   assert.ok(commands.includes("kitchen"));
-  assertSnapshot("help.txt", [help(), ...commands.map((name) => help(name))].join("\n"));
+  assertSnapshot("snapshots/help.txt", [help(), ...commands.map((name) => help(name))].join("\n"));
 });
 
-test("the OpenAPI document is as in its snapshot", async (t) => {
+test("the OpenAPI document is as in its snapshot, and the designer's types are made from it", async (t) => {
   const server = await new Site(t).serve();
-  assertSnapshot("openapi.json", `${JSON.stringify(JSON.parse(await server.text("/openapi.json")), null, 2)}\n`);
+  const document = JSON.parse(await server.text("/openapi.json"));
+  assertSnapshot("snapshots/openapi.json", `${JSON.stringify(document, null, 2)}\n`);
+  assertSnapshot("../../static/designer/api.d.ts", await typesOf(document));
 });
 
 test("every operation has a named reply, and every name in the document is defined", () => {

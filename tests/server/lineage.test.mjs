@@ -96,8 +96,8 @@ test("callers are followed to the top, but not into a folder that the user may n
 
 test("the columns that a run fills are those that lineage names, and a condition's column is in use", async (t) => {
   const site = new Site(t);
+  const warehouse = site.warehouse();
   const server = await site.serve();
-  const warehouse = await site.warehouse(server);
   const columns = "region text, amount text, total bigint, source text, line bigint, made timestamp, checked text";
   psql(warehouse, `CREATE TABLE sums (${columns})`);
   const load = transformation(

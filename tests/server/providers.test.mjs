@@ -172,7 +172,9 @@ async function provider(site) {
       if (form.get("grant_type") === "refresh_token") {
         if (state.isDown) return response.writeHead(503).end();
         const isValid = form.get("refresh_token") === state.refreshToken;
-        return isValid ? { ...ACCESS, refresh_token: renew() } : response.writeHead(400).end('{"error": "invalid_grant"}');
+        return isValid
+          ? { ...ACCESS, refresh_token: renew() }
+          : response.writeHead(400).end('{"error": "invalid_grant"}');
       }
       const challenge = createHash("sha256").update(form.get("code_verifier")).digest("base64url");
       if (challenge !== state.asked.code_challenge || form.get("code") !== "c0de") return response.writeHead(400).end();

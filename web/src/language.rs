@@ -33,6 +33,9 @@ impl Say for Language {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+    use std::path::Path;
+
     use samovar_texts::keys_of;
 
     use super::*;
@@ -51,6 +54,31 @@ mod tests {
         let keys: Vec<&str> = asked.map(|rest| rest.split('"').next().unwrap()).collect();
         assert!(keys.len() > 50);
         assert_eq!(keys.into_iter().find(|key| TEXTS.get(Language::English, key, &[]).is_none()), None);
+    }
+
+    fn scripts_in(folder: &Path) -> String {
+        let mut text = String::new();
+        for file in std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()) {
+            if file.is_dir() {
+                text += &scripts_in(&file);
+            } else if file.extension().is_some_and(|extension| extension == "ts") {
+                text += &std::fs::read_to_string(file).unwrap();
+            }
+        }
+        text
+    }
+
+    #[test]
+    fn the_designer_has_each_sentence_that_it_asks_for_in_both_languages_and_no_other() {
+        let keys = keys_of(include_str!("../../static/designer/locales/en.ftl")).unwrap();
+        assert_eq!(keys, keys_of(include_str!("../../static/designer/locales/zh-CN.ftl")).unwrap());
+        let scripts = scripts_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../static"));
+        let calls = scripts.match_indices("t(\"").filter(|(at, _)| !scripts[..*at].ends_with(char::is_alphanumeric));
+        let asked: BTreeSet<&str> = calls.map(|(at, _)| scripts[at..].split('"').nth(1).unwrap()).collect();
+        assert_eq!(asked.iter().find(|key| !keys.contains(key)), None);
+        let families = ["setting-", "list-", "choice-", "counter-", "status-", "protection-"];
+        let is_used = |key: &str| asked.contains(key) || families.iter().any(|family| key.starts_with(family));
+        assert_eq!(keys.iter().find(|key| !is_used(key)), None);
     }
 
     #[test]

@@ -31,7 +31,7 @@ import typeIcon from "lucide-static/icons/type.svg";
 import variableIcon from "lucide-static/icons/variable.svg";
 import waypointsIcon from "lucide-static/icons/waypoints.svg";
 import workflowIcon from "lucide-static/icons/workflow.svg";
-import type { Declaration, Icon } from "../model/palette.ts";
+import type { Icon, PaletteType } from "../api";
 
 const ICONS: Record<Icon, string> = {
   archive: archiveIcon,
@@ -75,11 +75,11 @@ const COLOURS: [RegExp, string][] = [
   [/Scripting/, "#a23a6d"],
 ];
 
-export function iconOf(type: Declaration | undefined): string {
+export function iconOf(type: PaletteType | undefined): string {
   const icon = type ? ICONS[type.icon] : circleQuestionMarkIcon;
   return icon.replace("currentColor", "white");
 }
 
-export function colourOf(type: Declaration | undefined): string {
+export function colourOf(type: PaletteType | undefined): string {
   return COLOURS.find(([pattern]) => pattern.test(type?.category[0] ?? ""))?.[1] ?? "#6c665c";
 }

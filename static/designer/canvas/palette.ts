@@ -1,10 +1,10 @@
 // The list of steps or entries that can be added.
 
+import type { PaletteType } from "../api";
 import { attempt, h } from "../dom.ts";
 import type { Design } from "../model/design.ts";
 import { newPart } from "../model/fresh.ts";
 import { connect, split } from "../model/hops.ts";
-import type { Declaration } from "../model/palette.ts";
 import { asTags } from "../model/palette.ts";
 import { addPart, isStart, type Point, partsIn } from "../model/parts.ts";
 import type { Tags } from "../model/tree.ts";
@@ -16,12 +16,12 @@ const DRAGGED = "application/x-samovar-step";
 const FIRST_CATEGORIES = ["General", "Input", "Output", "Transform", "Flow", "Lookup", "Joins", "Statistics"];
 
 interface Item {
-  type: Declaration;
+  type: PaletteType;
   names: Words;
   options: Tags;
 }
 
-function itemsOf(type: Declaration): Item[] {
+function itemsOf(type: PaletteType): Item[] {
   if (!type.in_palette) return [];
   if (!type.variants.length) return [{ type, names: type.names, options: {} }];
   return type.variants.map(({ names, tags }) => ({ type, names, options: asTags(tags) }));

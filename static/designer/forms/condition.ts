@@ -1,5 +1,6 @@
 // The builder for Kettle's conditions: comparisons, and groups of them that are read from the top down.
 
+import type { FieldShape } from "../api";
 import { button, h, iconButton, select } from "../dom.ts";
 import { newCondition } from "../model/fresh.ts";
 import {
@@ -16,7 +17,6 @@ import {
   text,
   yesNo,
 } from "../model/tree.ts";
-import type { Field } from "../server.ts";
 import { t } from "../words.ts";
 import { choiceLabel } from "./labels.ts";
 import { suggest } from "./suggest.ts";
@@ -26,7 +26,7 @@ const TESTS = "=,<>,<,<=,>,>=,IS NULL,IS NOT NULL,IN LIST,CONTAINS,STARTS WITH,E
 const TYPES = ["String", "Integer", "Number", "BigNumber", "Date", "Timestamp", "Boolean"];
 const MASKS: Record<string, string> = { Date: "yyyy/MM/dd HH:mm:ss.SSS", Timestamp: "yyyy/MM/dd HH:mm:ss.SSSSSSSSS" };
 
-type Fields = () => Promise<Field[] | null>;
+type Fields = () => Promise<FieldShape[] | null>;
 
 function choose(label: string, choices: string[], value: string, take: (value: string) => void): HTMLSelectElement {
   const own = select(

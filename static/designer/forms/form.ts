@@ -1,24 +1,24 @@
 // What the parts of one open form share.
 
+import type { FieldShape, PaletteType } from "../api";
 import type { Design } from "../model/design.ts";
-import type { Control, Declaration, Option } from "../model/palette.ts";
+import type { Control, Option } from "../model/palette.ts";
 import type { Tree } from "../model/tree.ts";
-import type { Field } from "../server.ts";
 import type { Words } from "../words.ts";
 import { choiceWords, settingWords } from "./labels.ts";
 
 export interface Form {
   design: Design;
   /** Absent for settings, and for a type that Samovar does not know. */
-  type?: Declaration | undefined;
+  type?: PaletteType | undefined;
   /** A copy, until the form is accepted. */
   element: Tree;
   /** The whole document, where the form has a copy of that. */
   root?: Tree;
   options: Option[];
   /** Null when the engine cannot tell. */
-  input: () => Promise<Field[] | null>;
-  outputOf: (step: string) => Promise<Field[] | null>;
+  input: () => Promise<FieldShape[] | null>;
+  outputOf: (step: string) => Promise<FieldShape[] | null>;
   /** The steps at the other end of its hops. */
   neighbours: string[];
   /** With a path, it turns to the page that has that option. */

@@ -1,10 +1,11 @@
 // Lays a form's options out on pages: by hand for the commonest steps, and by their groups for the others.
 
+import type { FieldShape, PaletteItem, PaletteList } from "../api";
 import { button, type Child, h, labelled, tabs, tell } from "../dom.ts";
 import { fieldsInFile } from "../help/files.ts";
 import { incoming } from "../help/tables.ts";
 import { newItem } from "../model/fresh.ts";
-import type { List, Option, PageItem } from "../model/palette.ts";
+import type { Option } from "../model/palette.ts";
 import {
   addItem,
   all,
@@ -18,7 +19,6 @@ import {
   type Tree,
   text,
 } from "../model/tree.ts";
-import type { Field } from "../server.ts";
 import { asWords, isChinese, pick, t, type Words } from "../words.ts";
 import { control, languageOf, uploadFor } from "./controls.ts";
 import { type Form, plainOption } from "./form.ts";
@@ -35,7 +35,7 @@ const UNGROUPED: Words = asWords(t("options"));
 
 export type Page = readonly [label: string, make: () => Node, paths?: string[]];
 
-function listAt(form: Form, path: string): List {
+function listAt(form: Form, path: string): PaletteList {
   const declared = form.type?.lists.find((list) => list.path === path);
   return declared ?? { path, label: listWords(path), shape: "items", fill: null, first_item: null };
 }
@@ -54,7 +54,7 @@ function fillButton(form: Form, list: string, columns: Option[]): Child {
   const { fill } = listAt(form, list);
   const named = columns.find((column) => column.tag === fill?.name_tags[0]);
   if (!fill || !named) return null;
-  const tagsFor = ({ name, type }: Field): Tags => ({
+  const tagsFor = ({ name, type }: FieldShape): Tags => ({
     ...Object.fromEntries(fill.name_tags.map((tag) => [tag, name])),
     ...(fill.type_tag && { [fill.type_tag]: type }),
   });
@@ -151,12 +151,12 @@ function optionAt(form: Form, path: string): Option | undefined {
 }
 
 /** Each option and each list once, in the order of their declaration. */
-export function itemsOf(options: Option[]): PageItem[] {
+export function itemsOf(options: Option[]): PaletteItem[] {
   return [...new Set(options.map((option) => option.list ?? option.tag))].map((path) => ({ path, columns: [] }));
 }
 
 /** An option is hidden while the flag that it needs is off. */
-export function pageOf(form: Form, shown: PageItem[]): HTMLElement {
+export function pageOf(form: Form, shown: PaletteItem[]): HTMLElement {
   const parts = shown.flatMap(({ path, columns }): [Option, HTMLElement][] => {
     const option = optionAt(form, path);
     if (!option) return [];
@@ -177,15 +177,15 @@ export function pageOf(form: Form, shown: PageItem[]): HTMLElement {
 
 interface Group {
   title: Words;
-  items: PageItem[];
+  items: PaletteItem[];
 }
 
-function grouped(form: Form, items: PageItem[]): Group[] {
-  const isList = ({ path }: PageItem): boolean => Boolean(optionAt(form, path)?.list);
+function grouped(form: Form, items: PaletteItem[]): Group[] {
+  const isList = ({ path }: PaletteItem): boolean => Boolean(optionAt(form, path)?.list);
   const lists = items.filter(isList);
   if (items.length <= MOST_ON_ONE_PAGE && lists.length <= MOST_LISTS_ON_ONE_PAGE)
     return [{ title: UNGROUPED, items: [...items.filter((item) => !isList(item)), ...lists] }];
-  const titleOf = (item: PageItem): Words => {
+  const titleOf = (item: PaletteItem): Words => {
     const { shape, label } = listAt(form, item.path);
     return isList(item) && shape !== "side_by_side" ? label : (optionAt(form, item.path)?.group ?? UNGROUPED);
   };

@@ -1,11 +1,12 @@
 // What a text option may be chosen from. Anything else can still be typed.
 
+import type { FieldShape, FileList, SharedKind, TableList, TableName, VariableList } from "../api";
 import { nameFrom } from "../help/calls.ts";
 import { askTable } from "../help/tables.ts";
 import type { Design } from "../model/design.ts";
 import type { Option } from "../model/palette.ts";
 import { all, type Tree, text } from "../model/tree.ts";
-import { ask, type Field, sharedNames, type TableName } from "../server.ts";
+import { ask, sharedNames } from "../server.ts";
 import type { Form } from "./form.ts";
 
 export type Picker = () => Promise<string[]>;
@@ -26,12 +27,12 @@ const MASKS = [
 ];
 const ENCODINGS = ["UTF-8", "GBK", "GB18030", "Big5", "UTF-16", "ISO-8859-1", "windows-1252", "Shift_JIS"];
 
-export function fieldsFor(form: Form, { stream }: Option): Promise<Field[] | null> {
+export function fieldsFor(form: Form, { stream }: Option): Promise<FieldShape[] | null> {
   return stream ? form.outputOf(text(form.element, stream)) : form.input();
 }
 
 export async function variablesOf(design: Design): Promise<string[]> {
-  const { variables } = await ask<{ variables: { folder: string; name: string }[] }>("GET", "/variables");
+  const { variables } = await ask<VariableList>("GET", "/variables");
   const stored = variables
     .filter(({ folder }) => design.path.startsWith(folder.replace(/\/?$/, "/")))
     .map(({ name }) => name);
@@ -47,19 +48,19 @@ export async function variablesOf(design: Design): Promise<string[]> {
   ];
 }
 
-async function objectsOf(design: Design, kind: string, root: Tree = design.root): Promise<string[]> {
+async function objectsOf(design: Design, kind: SharedKind, root: Tree = design.root): Promise<string[]> {
   const own = all(root, kind === "connection" ? kind : `${design.isJob ? "" : "info/"}${kind}s/${kind}`);
   return [...new Set([...own.map((it) => text(it, "name")), ...(await sharedNames(kind, design.path))])];
 }
 
 export async function tablesOf(design: Design, connection: string, root?: Tree): Promise<TableName[]> {
   return connection
-    ? (await ask<{ tables: TableName[] }>("POST", "/designer/tables", { ...design.unsaved(root), connection })).tables
+    ? (await ask<TableList>("POST", "/designer/tables", { ...design.unsaved(root), connection })).tables
     : [];
 }
 
 async function filesOf({ design, type }: Form): Promise<string[]> {
-  const { files } = await ask<{ files: { path: string; kind: string }[] }>("GET", "/files");
+  const { files } = await ask<FileList>("GET", "/files");
   const called = type?.call?.extension;
   const fits = files.filter(({ path, kind }) => (called ? path.endsWith(`.${called}`) : kind === "file"));
   return fits.map(({ path }) => nameFrom(design.path, path)).sort((one, other) => one.length - other.length);

@@ -1,5 +1,6 @@
 // A document's own settings: parameters, connections, servers, schemas and log tables.
 
+import type { ConnectionTest } from "../api";
 import { button, dialog, h, tell } from "../dom.ts";
 import { logColumns } from "../help/logs.ts";
 import { offerSql } from "../help/tables.ts";
@@ -126,7 +127,7 @@ export function editSettings(design: Design): void {
   const test = (connection: Tree): HTMLElement =>
     button(t("settings-test"), async () => {
       const question = { ...design.unsaved(root), connection: text(connection, "name") };
-      const { protection } = await ask<{ protection: string }>("POST", "/designer/test", question);
+      const { protection } = await ask<ConnectionTest>("POST", "/designer/test", question);
       tell(`${t("it-connects")}${t(`protection-${protection}`)}`, "good");
     });
   const general = `name description extended_description@lines ${design.isJob ? "pass_batchid?" : "unique_connections?"}`;

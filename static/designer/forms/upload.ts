@@ -1,5 +1,6 @@
 // Uploading a data file from a step's form. It is saved as a draft, which previews and trials read.
 
+import type { Imported } from "../api";
 import { attempt, dialog, h, iconButton } from "../dom.ts";
 import { nameFrom } from "../help/calls.ts";
 import { ask, folderOf, Refusal } from "../server.ts";
@@ -13,7 +14,7 @@ async function send(file: File, folder: string, name: string, replace: boolean):
   data.append("replace", String(replace));
   data.append("files", file, name);
   try {
-    const { refused } = await ask<{ refused: string[] }>("POST", "/files", data);
+    const { refused } = await ask<Imported>("POST", "/files", data);
     if (refused.length) throw new Error(refused.join("\n"));
     return true;
   } catch (error) {

@@ -1,10 +1,11 @@
 // "Get fields" for steps that read files. The engine reads the file, in a preview of a step made for that.
 
+import type { FileFormat, Previewed } from "../api";
 import type { Design } from "../model/design.ts";
-import { type FileFormat, typeFor } from "../model/palette.ts";
+import { typeFor } from "../model/palette.ts";
 import { freeName, hopsPath } from "../model/parts.ts";
 import { all, assign, element, flag, fromXml, setItems, setText, type Tags, type Tree, text } from "../model/tree.ts";
-import { ask, type Previewed } from "../server.ts";
+import { ask } from "../server.ts";
 import { t } from "../words.ts";
 import { bestSeparator, propose, records } from "./columns.ts";
 

@@ -1,9 +1,10 @@
 // Keeps asking the engine what it makes of the design.
 
+import type { FieldShape, Inspection } from "../api";
 import { messageOf } from "../dom.ts";
 import type { Design } from "../model/design.ts";
 import { hopsIn } from "../model/hops.ts";
-import { ask, type Field, type Inspection } from "../server.ts";
+import { ask } from "../server.ts";
 
 const QUIET_MILLISECONDS = 350;
 
@@ -15,7 +16,7 @@ function withoutPlaces(snapshot: string): string {
 export class Inspector extends EventTarget {
   found: Inspection = { steps: {}, layouts: [], problems: [], departures: [] };
   /** From previews, for steps whose fields only running shows. */
-  readonly previewed = new Map<string, Field[]>();
+  readonly previewed = new Map<string, FieldShape[]>();
   private answeredFor = "";
   private turn: Promise<void> = Promise.resolve();
   private timer: number | undefined;
@@ -34,17 +35,17 @@ export class Inspector extends EventTarget {
     return this.turn;
   }
 
-  output(step: string): Field[] | null {
+  output(step: string): FieldShape[] | null {
     return this.planned(step, "output") ?? this.previewed.get(step) ?? null;
   }
 
-  input(step: string): Field[] | null {
-    const previewed = (): Field[] | undefined =>
+  input(step: string): FieldShape[] | null {
+    const previewed = (): FieldShape[] | undefined =>
       this.previewed.get(hopsIn(this.design.root).find((hop) => hop.to.name === step)?.from.name ?? "");
     return this.planned(step, "input") ?? previewed() ?? null;
   }
 
-  private planned(step: string, side: "input" | "output"): Field[] | undefined {
+  private planned(step: string, side: "input" | "output"): FieldShape[] | undefined {
     return this.found.layouts[this.found.steps[step]?.[side] ?? -1];
   }
 

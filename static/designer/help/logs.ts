@@ -1,7 +1,7 @@
 // The columns of Kettle's log tables, for the SQL that makes them.
 
+import type { FieldShape } from "../api";
 import { all, flag, type Tree, text } from "../model/tree.ts";
-import type { Field } from "../server.ts";
 
 /** Kettle's length for a text without a limit. */
 const UNBOUNDED = 9_999_999;
@@ -25,7 +25,7 @@ function shapeOf(id: string): [type: string, length: number] {
 }
 
 /** `settings` is the table's element in the document. */
-export function logColumns(kind: string, settings: Tree): Field[] {
+export function logColumns(kind: string, settings: Tree): FieldShape[] {
   const usual = (USUAL[kind] ?? "").split(" ").map((word) => word.split("="));
   const columns = new Map(usual.map(([id = "", name = id]) => [id, name]));
   for (const field of all(settings, "field")) {

@@ -1,13 +1,14 @@
 // Steps that write to a table: which field goes to which column, and the SQL that makes the table fit.
 
+import type { ColumnList, FieldShape, TableFacts } from "../api";
 import { dialog, h, select, table, tell } from "../dom.ts";
 import { codeEditor } from "../forms/code.ts";
 import type { Form } from "../forms/form.ts";
 import { newItem } from "../model/fresh.ts";
-import type { ColumnList, Control } from "../model/palette.ts";
+import type { Control } from "../model/palette.ts";
 import { sameName } from "../model/parts.ts";
 import { all, assign, flag, setItems, setText, text } from "../model/tree.ts";
-import { ask, type Field, type TableFacts } from "../server.ts";
+import { ask } from "../server.ts";
 import { t } from "../words.ts";
 
 /** The text of the form's one option with this control. */
@@ -24,7 +25,7 @@ export function askTable(form: Form, more: object = {}): Promise<TableFacts> {
   return ask("POST", "/designer/table", { ...form.design.unsaved(form.root), connection, schema, table, ...more });
 }
 
-export async function incoming(form: Form): Promise<Field[]> {
+export async function incoming(form: Form): Promise<FieldShape[]> {
   const fields = await form.input();
   if (fields?.length) return fields;
   throw new Error(t("no-fields-reach-this"));
@@ -87,7 +88,7 @@ export async function showSql(form: Form): Promise<void> {
 }
 
 /** Shows the statements that give the form's table these columns, and runs them on request. */
-export async function offerSql(form: Form, wanted: { fields: Field[]; key: string[] }): Promise<void> {
+export async function offerSql(form: Form, wanted: { fields: FieldShape[]; key: string[] }): Promise<void> {
   const { statements } = await askTable(form, wanted);
   if (!statements.length) return tell(t("table-every-column-already"), "good");
   let sql = statements.map((statement) => `${statement};\n`).join("");

@@ -1,7 +1,7 @@
 // The document that is being edited: its tree, its history, and what has not been saved.
 
-import type { Kind, Opened, Unsaved } from "../server.ts";
-import type { Catalog, Declaration } from "./palette.ts";
+import type { Opened, Palette, PaletteType, Unsaved } from "../api";
+import type { Kind } from "../server.ts";
 import { declarationOf } from "./palette.ts";
 import { linesOf, withoutPasswords } from "./passwords.ts";
 import { all, first, type Tree, toFile } from "./tree.ts";
@@ -36,7 +36,7 @@ export class Design extends EventTarget {
   constructor(
     readonly path: string,
     opened: Opened,
-    readonly catalog: Catalog,
+    readonly catalog: Palette,
     readonly rights: Rights,
   ) {
     super();
@@ -67,7 +67,7 @@ export class Design extends EventTarget {
     return Object.fromEntries([...this.given].filter(([name, value]) => value && names.includes(name)));
   }
 
-  declaration(id: string): Declaration | undefined {
+  declaration(id: string): PaletteType | undefined {
     return declarationOf(this.kind, id);
   }
 

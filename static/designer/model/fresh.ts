@@ -1,7 +1,8 @@
 // New documents, steps, entries and list items, with the tags that Kettle writes for them.
 
+import type { PaletteType } from "../api";
 import type { Kind } from "../server.ts";
-import { asTags, type Declaration, type Option } from "./palette.ts";
+import { asTags, type Option } from "./palette.ts";
 import { assign, element, ensure, type Tags, type Tree } from "./tree.ts";
 
 /** The lists inside an item start empty. */
@@ -14,7 +15,7 @@ export function newCondition(): Tags {
   return { negated: "N", leftvalue: "", function: "=", rightvalue: "" };
 }
 
-export function newPart(kind: Kind, type: Declaration, name: string, options: Tags = {}): Tree {
+export function newPart(kind: Kind, type: PaletteType, name: string, options: Tags = {}): Tree {
   const flow = {
     distribute: "Y",
     custom_distribution: "",

@@ -1,7 +1,8 @@
 // Hops, and the settings of steps that say what a hop is for.
 
+import type { HopRole } from "../api";
 import { pick, t, type Words } from "../words.ts";
-import type { HopRole, Option } from "./palette.ts";
+import type { Option } from "./palette.ts";
 import { ERRORS, hasStartsType, hopsPath, isStart, keyOf, type Part, partsIn, sameName, typeOf } from "./parts.ts";
 import { addItem, all, assign, element, flag, removeItems, setText, type Tree, text, yesNo } from "./tree.ts";
 

@@ -1,8 +1,9 @@
 // What stands on the canvas: steps or job entries, and notes.
 
+import type { PaletteType } from "../api";
 import { t } from "../words.ts";
 import type { Design } from "./design.ts";
-import { type Declaration, declarationOf, stepTags } from "./palette.ts";
+import { declarationOf, stepTags } from "./palette.ts";
 import { addItem, all, element, flag, removeItems, setText, type Tree, text } from "./tree.ts";
 
 export interface Point {
@@ -61,7 +62,7 @@ export function findPart(root: Tree, key: string): Part | undefined {
   return partsIn(root).findLast((part) => part.key === key);
 }
 
-export function typeOf({ element, type }: Part): Declaration | undefined {
+export function typeOf({ element, type }: Part): PaletteType | undefined {
   return declarationOf(element.name.toLowerCase() === "step" ? "transformation" : "job", type);
 }
 

@@ -1,12 +1,8 @@
 // A Kettle file as a tree. Paths are the engine's: any letter case, and `step#` for `step0`, `step1` and so on.
 
-export interface Tree {
-  /** `#comment` and `#text` stand for what lies between elements. */
-  name: string;
-  text: string;
-  attributes?: [string, string][];
-  children: Tree[];
-}
+import type { Element as Tree } from "../api";
+
+export type { Tree };
 
 /** Texts by their paths. A list is that many elements. */
 export interface Tags {

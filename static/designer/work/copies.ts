@@ -1,13 +1,14 @@
 // The documents that the copy-tables wizard writes.
 
+import type { CopyPlan, StepRole } from "../api";
 import { nameFrom } from "../help/calls.ts";
 import { layOut } from "../model/arrange.ts";
 import { newDocument, newPart } from "../model/fresh.ts";
 import { connect, type Follow, setFollow } from "../model/hops.ts";
-import { type StepRole, typeFor } from "../model/palette.ts";
+import { typeFor } from "../model/palette.ts";
 import { addPart, type Part } from "../model/parts.ts";
 import { assign, type Tags, type Tree } from "../model/tree.ts";
-import { type CopyPlan, type Kind, stemOf } from "../server.ts";
+import { type Kind, stemOf } from "../server.ts";
 import { t } from "../words.ts";
 
 export type Method = "full" | "incremental" | "sync";

@@ -1,7 +1,7 @@
 // Under the canvas: problems, fields, the preview, and what a run shows.
 
+import type { FieldShape } from "../api";
 import { button, h, messageOf, type Tabs, table, tabs } from "../dom.ts";
-import type { Field } from "../server.ts";
 import type { Studio } from "../studio.ts";
 import { pick, t } from "../words.ts";
 import { previewOf, rowsTable } from "./preview.ts";
@@ -13,7 +13,7 @@ function hint(text: string): HTMLElement {
   return h("p", "muted", text);
 }
 
-function fieldsTable(title: string, fields: Field[] | null): HTMLElement {
+function fieldsTable(title: string, fields: FieldShape[] | null): HTMLElement {
   const size = (number: number): string => (number < 0 ? "" : String(number));
   const head = [t("name"), t("type"), t("length"), t("precision")];
   const rows =

@@ -1,15 +1,16 @@
 // Rows as a table, and a step's preview.
 
+import type { Preview, Previewed } from "../api";
 import { button, h, labelled, table } from "../dom.ts";
 import type { Design } from "../model/design.ts";
 import { all, type Tree, text } from "../model/tree.ts";
-import { ask, type Previewed, type Rows } from "../server.ts";
+import { ask } from "../server.ts";
 import type { Studio } from "../studio.ts";
 import { t } from "../words.ts";
 
 const ROWS = 100;
 
-export function rowsTable({ fields, rows }: Rows): HTMLElement {
+export function rowsTable({ fields, rows }: Preview): HTMLElement {
   const head = fields.map(([name, type]) => h("span", {}, h("b", {}, name), " ", type));
   const cell = (value: string | null): HTMLElement =>
     value === null ? h("i", "faint", "null") : h("span", { className: "value", title: value }, value);

@@ -1,5 +1,6 @@
 // Trial runs: starting, following and steering one.
 
+import type { Created, Log, Progress, Run, Status } from "../api";
 import type { Marks } from "../canvas/cells.ts";
 import { attempt, button, dialog, h, labelled, messageOf, select, table } from "../dom.ts";
 import { conditionBuilder } from "../forms/condition.ts";
@@ -7,7 +8,7 @@ import { choiceLabel } from "../forms/labels.ts";
 import { newCondition } from "../model/fresh.ts";
 import type { Part } from "../model/parts.ts";
 import { all, element, type Tree, toXml } from "../model/tree.ts";
-import { ask, type Rows, sharedNames } from "../server.ts";
+import { ask, sharedNames } from "../server.ts";
 import type { Studio } from "../studio.ts";
 import { t } from "../words.ts";
 import { parameterFields, rowsTable } from "./preview.ts";
@@ -19,27 +20,17 @@ const LOG_CHARACTERS = 200_000;
 const LEVELS = ["Error", "Minimal", "Basic", "Detailed", "Debug", "Rowlevel"];
 const COUNTERS = ["input", "read", "written", "output", "updated", "rejected", "errors"] as const;
 
-type Status = "queued" | "running" | "paused" | "succeeded" | "failed" | "stopped" | "interrupted";
-type Counter = (typeof COUNTERS)[number];
-
-interface Progress {
-  entries: { part: number; name: string; copy: number; status: Status; milliseconds: number }[];
-  steps: ({ part: number; name: string; status: Status } & Record<Counter, number>)[];
-  samples?: { step: string; read: Rows; written: Rows }[];
-  halt?: { number: number; step: string; row: Rows };
-}
-
 interface Look {
-  log: { text: string; next: number; complete: boolean };
-  run: { status: Status; error: string | null };
+  log: Log;
+  run: Run;
   progress: Progress;
 }
 
 /** The log is asked for first: once it is complete, the rest is final too. */
 async function look(id: number, from: number): Promise<Look> {
-  const log = await ask<Look["log"]>("GET", `/runs/${id}/log`, { from });
+  const log = await ask<Log>("GET", `/runs/${id}/log`, { from });
   const [run, progress] = await Promise.all([
-    ask<Look["run"]>("GET", `/runs/${id}`),
+    ask<Run>("GET", `/runs/${id}`),
     ask<Progress>("GET", `/runs/${id}/progress`),
   ]);
   return { log, run, progress };
@@ -133,7 +124,7 @@ export class Runner {
     const present = [...this.breakpoints].filter(([step]) => canvas.parts.some((part) => part.name === step));
     const breakpoints = present.map(([step, condition]) => ({ step, condition: toXml(condition) }));
     const trial = { breakpoints, version: design.version };
-    const { id } = await ask<{ id: number }>("POST", "/runs", {
+    const { id } = await ask<Created>("POST", "/runs", {
       path: design.path,
       params: design.params,
       now: true,
@@ -151,7 +142,7 @@ export class Runner {
       try {
         const { log, run, progress } = await look(id, from);
         if (this.followed !== id) return;
-        if (shown !== run.status) this.showControls(id, run.status, run.error);
+        if (shown !== run.status) this.showControls(id, run.status, run.error ?? null);
         from = log.next;
         shown = run.status;
         this.progress = progress;

@@ -1,15 +1,11 @@
 // Saving a version, settling a conflict, and publishing.
 
 import { putQuestion } from "../../question.ts";
+import type { Comparison, Opened, Saved } from "../api";
 import { dialog, h, labelled, tell } from "../dom.ts";
 import type { Design } from "../model/design.ts";
-import { ask, type Opened, Refusal } from "../server.ts";
+import { ask, Refusal } from "../server.ts";
 import { t } from "../words.ts";
-
-interface Comparison {
-  hunks: { change: string | null; text: string }[][];
-  truncated: boolean;
-}
 
 async function showConflict(design: Design, message: string, cause: string): Promise<void> {
   const latest = await ask<Opened>("GET", "/designer/document", { path: design.path });
@@ -43,7 +39,7 @@ async function showConflict(design: Design, message: string, cause: string): Pro
 export async function save(design: Design, message: string, base: number = design.version): Promise<boolean> {
   const { snapshot } = design;
   try {
-    const { version } = await ask<{ version: number }>("PUT", "/file", {
+    const { version } = await ask<Saved>("PUT", "/file", {
       ...design.unsaved(),
       base_version: base,
       message,

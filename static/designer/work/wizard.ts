@@ -1,10 +1,11 @@
 // The copy-tables wizard: two connections and some tables become a job, with a transformation for each table.
 
+import type { CopyPlan, TableFacts, TableName } from "../api";
 import { attempt, dialog, h, labelled, select, table } from "../dom.ts";
 import { newDocument } from "../model/fresh.ts";
 import { freeName } from "../model/parts.ts";
 import { type Tree, toFile } from "../model/tree.ts";
-import { ask, type CopyPlan, designerAddress, sharedNames, type TableFacts, type TableName } from "../server.ts";
+import { ask, designerAddress, sharedNames } from "../server.ts";
 import { t } from "../words.ts";
 import { type Copy, copyJob, copyTransformation, type Method, type Route } from "./copies.ts";
 
