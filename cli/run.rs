@@ -85,7 +85,7 @@ fn request(source: Source, engine: &Engine, arguments: &Arguments, log: &Log) ->
     request.variables = engine.home().variables()?;
     arguments.on_spark.apply(&request.variables);
     request.parameters = arguments.parameters.iter().cloned().collect();
-    request.arguments = arguments.arguments.clone();
+    request.options.arguments = arguments.arguments.clone();
     request.log = log.clone();
     request.sample_rows = if arguments.capture.is_some() { capture::ROWS } else { 0 };
     log.minimal("Start of run.");

@@ -139,8 +139,8 @@ impl Walk<'_> {
         request.parameters = (*variables.all()).clone();
         request.variables = variables.clone();
         // Its sessions are read-only, and give each value exactly or fail.
-        request.is_preview = true;
-        request.strict = true;
+        request.options.is_preview = true;
+        request.options.strict = true;
         let scope = self.engine.scope(request);
         let element = scope.connection(name).ok()?;
         let known = |text: &str| Some(variables.resolve(text.trim())).filter(|text| !has_variable(text));

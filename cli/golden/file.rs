@@ -78,7 +78,7 @@ impl Golden {
             return Err(Error::new(format_args!("the transformation declares no parameter [{name}]")));
         }
         (request.parameters, request.variables) = (self.parameters.clone(), engine.home().variables()?);
-        (request.working_folder, request.is_preview, request.sample_rows) =
+        (request.working_folder, request.options.is_preview, request.sample_rows) =
             (request.source.folder().into(), true, KEPT_ROWS);
         let run = engine.start(request);
         if !run.wait().is_ok() {

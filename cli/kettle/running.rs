@@ -36,9 +36,9 @@ pub fn here(launch: &Launch, source: Source, documents: Arc<dyn Documents>) -> R
         return listing::export(launch, zip, &source, &*documents).map(|()| NOTHING_RAN);
     }
     let (mut request, began) = (Request::new(source), Timestamp::now());
-    (request.parameters, request.arguments) = (options.parameters.clone(), options.arguments.clone());
+    (request.parameters, request.options.arguments) = (options.parameters.clone(), options.arguments.clone());
     (request.variables, request.documents, request.log) = (launch.variables.clone(), documents, log.clone());
-    request.safe_mode = options.is_on("safemode");
+    request.options.safe_mode = options.is_on("safemode");
     let run = launch.engine.start(request);
     let outcome = follow(&run, &launch.display, log);
     log_times(began, log);

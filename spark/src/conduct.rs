@@ -171,9 +171,7 @@ impl Conductor<'_> {
             repository_folder: request.source.repository_folder.clone(),
             working_folder: request.working_folder.clone(),
             variables: (*self.scope.variables().all()).clone(),
-            arguments: request.arguments.clone(),
-            strict: request.strict,
-            safe_mode: request.safe_mode,
+            options: request.options.clone(),
             level: self.scope.log().level(),
             batch_rows: self.scope.batch_rows(),
             sample_rows: request.sample_rows,
@@ -186,7 +184,8 @@ impl Conductor<'_> {
     /// Where streams meet, the first with a row names the fields, also for a task that gets none of its rows.
     fn fields(&self, inlet: &Inlet, stage: usize) -> Option<Packed> {
         let meets = |other: &&Inlet| {
-            let is_main = !other.hop.is_stream && !inlet.hop.is_stream && !self.scope.execution().request().safe_mode;
+            let is_main =
+                !other.hop.is_stream && !inlet.hop.is_stream && !self.scope.execution().request().options.safe_mode;
             other.hop == inlet.hop || (other.hop.to == inlet.hop.to && is_main)
         };
         let met = self.plan.stages[stage].inlets.iter().filter(meets).flat_map(|other| self.sent(other));

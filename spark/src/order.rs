@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use samovar_runtime::{
-    Level, OrExplain, Result, SortKey, StepProgress, WarningCounts, decode_batch, encode_batch, values::Batch,
+    Level, OrExplain, Result, RunOptions, SortKey, StepProgress, WarningCounts, decode_batch, encode_batch,
+    values::Batch,
 };
 use serde::{Deserialize, Serialize};
 
@@ -29,9 +30,7 @@ pub(crate) struct StageOrder {
     pub repository_folder: Option<String>,
     pub working_folder: PathBuf,
     pub variables: BTreeMap<String, String>,
-    pub arguments: Vec<String>,
-    pub strict: bool,
-    pub safe_mode: bool,
+    pub options: RunOptions,
     pub level: Level,
     pub batch_rows: usize,
     pub sample_rows: usize,

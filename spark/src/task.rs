@@ -57,9 +57,7 @@ impl StageOrder {
         request.variables.set(ATTEMPT, &attempt);
         self.ranges.get(task as usize).inspect(|range| request.variables.set(RANGE, *range));
         request.working_folder = self.working_folder.clone();
-        request.arguments = self.arguments.clone();
-        request.strict = self.strict;
-        request.safe_mode = self.safe_mode;
+        request.options = self.options.clone();
         request.log = keeping(Arc::clone(&lines), self.level);
         let scope = engine.scope(request);
         let mut request = scope.request(self.source()?);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use samovar_runtime::{
-    Checkpoint, Level, Outcome, Request, Result,
+    Checkpoint, Level, Outcome, Request, Result, RunOptions,
     document::{Element, Kind},
 };
 use serde::{Deserialize, Serialize};
@@ -22,10 +22,8 @@ const MACHINE_PREFIXES: [&str; 10] =
 pub struct Configuration {
     pub parameters: BTreeMap<String, String>,
     pub variables: BTreeMap<String, String>,
-    pub arguments: Vec<String>,
+    pub options: RunOptions,
     pub level: Level,
-    pub safe_mode: bool,
-    pub strict: bool,
     #[serde(with = "super::packed::outcome")]
     pub previous: Outcome,
     /// The name and copy of the entry that a job begins at.
@@ -52,10 +50,8 @@ impl Configuration {
         Self {
             parameters: request.parameters.clone(),
             variables,
-            arguments: request.arguments.clone(),
+            options: request.options.clone(),
             level: request.log.level(),
-            safe_mode: request.safe_mode,
-            strict: request.strict,
             previous: resume.map_or(&request.previous, |checkpoint| &*checkpoint.previous).clone(),
             first_entry: resume.map(|checkpoint| (checkpoint.entry.clone(), checkpoint.copy)),
             skips_start_timer: request.skip_start_timer,
@@ -68,9 +64,10 @@ impl Configuration {
     /// Sets all but the log and the documents.
     pub(crate) fn apply_to(&self, request: &mut Request) {
         request.variables.extend(self.variables.clone().into_iter().filter(|(name, _)| !is_about_the_machine(name)));
-        (request.parameters, request.arguments) = (self.parameters.clone(), self.arguments.clone());
-        (request.safe_mode, request.strict) = (self.safe_mode, self.strict);
-        (request.previous, request.skip_start_timer) = (self.previous.clone(), self.skips_start_timer);
+        request.parameters = self.parameters.clone();
+        request.options = self.options.clone();
+        request.previous = self.previous.clone();
+        request.skip_start_timer = self.skips_start_timer;
         if let Some((entry, copy)) = self.first_entry.clone() {
             request.resume =
                 vec![Checkpoint { entry, copy, previous: self.previous.clone().into(), ..Default::default() }];
@@ -82,19 +79,20 @@ impl Configuration {
             let pair = |(name, value)| Element::holding(item, [tag("name", name), tag("value", value)]);
             Element::holding(&format!("{item}s"), pairs.iter().map(pair))
         };
-        let arguments = (1..).zip(&self.arguments).map(|(number, value)| (format!("{number:02}"), value.clone()));
+        let arguments =
+            (1..).zip(&self.options.arguments).map(|(number, value)| (format!("{number:02}"), value.clone()));
         let (entry, copy) = self.first_entry.clone().unwrap_or_default();
         let tags = [
             Element::flag("exec_local", true),
             list("parameter", &self.parameters),
             list("variable", &self.variables),
             list("argument", &arguments.collect()),
-            Element::flag("safe_mode", self.safe_mode),
+            Element::flag("safe_mode", self.options.safe_mode),
             tag("log_level", format_args!("{:?}", self.level)),
             tag("start_copy_name", entry),
             tag("start_copy_nr", copy),
             write_result(&self.previous, true),
-            Element::flag("samovar_strict", self.strict),
+            Element::flag("samovar_strict", self.options.strict),
             Element::flag("samovar_skips_start_timer", self.skips_start_timer),
             Element::flag("samovar_works_beside_document", self.works_beside_document),
         ];
@@ -114,10 +112,13 @@ impl Configuration {
         Ok(Self {
             parameters: list("parameter"),
             variables: list("variable"),
-            arguments: list("argument").into_values().collect(),
+            options: RunOptions {
+                arguments: list("argument").into_values().collect(),
+                safe_mode: element.flag_at("safe_mode"),
+                strict: element.flag_at("samovar_strict"),
+                ..RunOptions::default()
+            },
             level: element.text_at("log_level").parse().unwrap_or_default(),
-            safe_mode: element.flag_at("safe_mode"),
-            strict: element.flag_at("samovar_strict"),
             previous: element.child("result").map(read_result).transpose()?.unwrap_or_default(),
             first_entry: entry.map(|name| (name.to_owned(), number(element, "start_copy_nr"))),
             skips_start_timer: element.flag_at("samovar_skips_start_timer"),

@@ -90,7 +90,7 @@ impl FaultFiles {
 }
 
 fn write_note(folder: &str, name: &str, extension: &str, text: &str, cx: &Context) -> Result<()> {
-    if folder.is_empty() || cx.execution().request().is_preview {
+    if folder.is_empty() || cx.execution().request().options.is_preview {
         return Ok(());
     }
     let time = cx.time_text("ddMMyyyy-HHmmss", cx.execution().started())?;

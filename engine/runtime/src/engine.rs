@@ -13,8 +13,8 @@ use samovar_values::Batch;
 
 use crate::{
     Catalog, Check, Checkpoint, Dispatcher, Documents, Error, Execution, Feed, Files, Found, KettleHome, Log, Memory,
-    Outcome, Part, Place, Progress, Result, Sample, Scope, Sessions, Settings, Side, Source, State, StepFields, Stop,
-    Tap, Trail, Unread, Variables, Watcher, progress::Monitor, trail::Mark,
+    Outcome, Part, Place, Progress, Result, RunOptions, Sample, Scope, Sessions, Settings, Side, Source, State,
+    StepFields, Stop, Tap, Trail, Unread, Variables, Watcher, progress::Monitor, trail::Mark,
 };
 
 /// Large enough that work for each batch is lost in the work for its rows, and small enough to stay in a core's cache.
@@ -230,23 +230,15 @@ pub struct Request {
     pub parameters: BTreeMap<String, String>,
     /// What the run inherits; at the top that is usually [`KettleHome::variables`].
     pub variables: Variables,
-    pub arguments: Vec<String>,
+    pub options: RunOptions,
     pub log: Log,
     pub documents: Arc<dyn Documents>,
     /// Where relative file names start; by default the process's own folder.
     pub working_folder: PathBuf,
     /// The result rows and files that it starts with.
     pub previous: Outcome,
-    /// No departure from Kettle counts as accepted, and a note is an error.
-    pub strict: bool,
-    /// Departures from Kettle that are accepted beside those in `SAMOVAR_AS_KETTLE`.
-    pub accepted: Vec<String>,
     /// The `Internal.*` variables for the transformation's name, file and folder stay as they are inherited.
     pub keeps_callers_place: bool,
-    /// Fails a step where streams with different fields meet.
-    pub safe_mode: bool,
-    /// Steps that write only pass their rows on, here and in what is called, and no log table is kept.
-    pub is_preview: bool,
     /// The steps are only planned, and each keeps the departures that it meets.
     pub(crate) is_survey: bool,
     /// Nothing outside the document may be opened.
@@ -279,16 +271,12 @@ impl Request {
             source,
             parameters: BTreeMap::new(),
             variables: Variables::default(),
-            arguments: Vec::new(),
+            options: RunOptions::default(),
             log: Log::silent(),
             documents: Arc::new(Files),
             working_folder: std::env::current_dir().unwrap_or_default(),
             previous: Outcome::default(),
-            strict: false,
-            accepted: Vec::new(),
             keeps_callers_place: false,
-            safe_mode: false,
-            is_preview: false,
             is_survey: false,
             is_offline: false,
             place: Place::Here,

@@ -46,7 +46,7 @@ pub struct Execution {
 
 impl Execution {
     pub(crate) fn new(engine: Engine, mut request: Request, caller: Option<&Scope>) -> Arc<Self> {
-        request.strict |= engine.is_strict();
+        request.options.strict |= engine.is_strict();
         let document = &request.source.document;
         let name = request.source.name();
         if !request.keeps_callers_place {
@@ -56,7 +56,11 @@ impl Execution {
             let given = request.parameters.get(parameter.name).filter(|value| !value.is_empty());
             request.variables.set(parameter.name, given.map_or(parameter.default, String::as_str));
         }
-        warnings::settle_acceptance(&request.variables, engine.settings().as_kettle.as_deref(), &request.accepted);
+        warnings::settle_acceptance(
+            &request.variables,
+            engine.settings().as_kettle.as_deref(),
+            &request.options.accepted,
+        );
         let monitor = Arc::new(Monitor::new(&request.source, &name, caller.map(|caller| &*caller.execution().monitor)));
         caller.inspect(|caller| caller.execution().monitor.adopt(caller.name(), monitor.clone()));
         let outer_stop = caller.map_or_else(Stop::default, |caller| caller.stop().child());
@@ -197,7 +201,7 @@ impl Execution {
     }
 
     pub fn arguments(&self) -> &[String] {
-        &self.request.arguments
+        &self.request.options.arguments
     }
 
     /// The result rows and files that the run started with.
@@ -329,7 +333,7 @@ impl Execution {
                 return self.engine.dispatcher()?.run(self);
             }
             self.refuse_unsupported()?;
-            for observer in self.engine.catalog().observers.iter().filter(|_| !self.request.is_preview) {
+            for observer in self.engine.catalog().observers.iter().filter(|_| !self.request.options.is_preview) {
                 observer.started(self)?;
                 observing += 1;
             }
@@ -339,7 +343,7 @@ impl Execution {
                     self.engine.dispatcher()?.run(self)
                 }
                 Kind::Transformation => transformation::run(self),
-                Kind::Job if self.request.is_preview => Err(Error::new("a job cannot be previewed")),
+                Kind::Job if self.request.options.is_preview => Err(Error::new("a job cannot be previewed")),
                 Kind::Job => job::run(self),
             }
         });

@@ -294,14 +294,10 @@ impl Scope {
         let own = &self.execution.request;
         Request {
             variables: self.variables.clone(),
-            arguments: own.arguments.clone(),
+            options: own.options.clone(),
             log: self.log.clone(),
             documents: own.documents.clone(),
             working_folder: own.working_folder.clone(),
-            strict: own.strict,
-            accepted: own.accepted.clone(),
-            safe_mode: own.safe_mode,
-            is_preview: own.is_preview,
             reply_file: own.reply_file.clone(),
             watcher: own.watcher.clone(),
             ..Request::new(source)

@@ -107,12 +107,12 @@ impl Warnings {
     pub(crate) fn new(request: &Request, log: Log, tally: Arc<Tally>) -> Self {
         // A wrong name fails the run or the entry that would start with it, so here it only accepts nothing.
         let mut accepted = acceptance(&request.variables).unwrap_or_default();
-        accepted.extend(request.accepted.iter().flat_map(|name| accepted_departures(name).unwrap_or_default()));
-        if request.strict {
+        accepted.extend(request.options.accepted.iter().flat_map(|name| accepted_departures(name).unwrap_or_default()));
+        if request.options.strict {
             accepted.clear();
         }
         let findings = request.is_survey.then(Mutex::default);
-        Self { accepted, is_strict: request.strict, log, tally, logged: Mutex::default(), findings }
+        Self { accepted, is_strict: request.options.strict, log, tally, logged: Mutex::default(), findings }
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {

@@ -186,7 +186,7 @@ impl Flow {
         request.log = Log::new(move |line: &LogLine| *sink.lock().unwrap() += &format!("{line}\n"), Level::Basic);
         request.working_folder = self.folder().into();
         request.sample_rows = self.sample_rows;
-        request.strict = self.strict;
+        request.options.strict = self.strict;
         let memory = Memory::new(self.memory);
         let engine = samovar_engine::engine().with_home(KettleHome::at(self.folder())).with_memory(memory.clone());
         let run = engine

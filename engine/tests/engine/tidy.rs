@@ -9,14 +9,13 @@ use std::{
 use walkdir::WalkDir;
 
 /// Paths that may spell ids, each with its reason.
-const EXCEPTIONS: [(&str, &str); 7] = [
+const EXCEPTIONS: [(&str, &str); 6] = [
     ("bench/", "benchmarks write the documents that they time"),
     ("fuzz/", "fuzz targets write documents for the readers that they feed"),
     ("scripts/screenshots.mjs", "it writes the demo documents in the screenshots"),
     ("kettle_repository/", "it knows how Kettle stores each step in its tables"),
     ("engine/document/src/job.rs", "a job's graph begins at Start, and documents are read without a catalog"),
     ("engine/log_tables/src/details.rs", "Kettle's log tables have JOB and TRANS for the kinds of document"),
-    ("server/src/lineage/", "the crate samovar-lineage takes its place"),
 ];
 
 /// Folders that hold no source of the product.

@@ -79,10 +79,7 @@ impl Order {
         request.parameters = self.params.clone();
         request.variables = engine.home().variables()?;
         request.variables.extend(self.variables.iter().map(|variable| (variable.name.clone(), variable.value.clone())));
-        request.arguments = self.options.arguments.clone();
-        request.safe_mode = self.options.safe_mode;
-        request.strict = self.strict;
-        request.accepted = self.as_kettle.clone();
+        request.options = self.engine_options.clone();
         request.skip_start_timer = self.skips_timer;
         Ok(request)
     }

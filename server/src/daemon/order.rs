@@ -31,9 +31,8 @@ pub(super) struct Order {
     pub skips_timer: bool,
     pub checkpoint: Option<Saved>,
     pub is_paused: bool,
-    pub strict: bool,
-    /// The departures from Kettle that the job's rules accept.
-    pub as_kettle: Vec<String>,
+    /// From the run's options and the job's rules together.
+    pub engine_options: samovar_runtime::RunOptions,
 }
 
 impl Order {
@@ -62,6 +61,14 @@ impl Order {
             Some(trial) => server.workplace(&run.path, reach, Latest::for_trial(server, &run.path, trial))?,
             None => server.workplace(&run.path, reach, published)?,
         };
+        let options = RunOptions { target: Some(claimed.target().clone()), ..run.options.clone().unwrap_or_default() };
+        let engine_options = samovar_runtime::RunOptions {
+            arguments: options.arguments.clone(),
+            strict: rules.strict || server.engine.is_strict(),
+            accepted: rules.as_kettle.clone(),
+            safe_mode: options.safe_mode,
+            is_preview: false,
+        };
         let order = Self {
             path: run.path.clone(),
             context: workplace.context.clone(),
@@ -70,13 +77,12 @@ impl Order {
             secret_names,
             trusted_networks,
             unwritten,
-            options: RunOptions { target: Some(claimed.target().clone()), ..run.options.clone().unwrap_or_default() },
+            options,
             under_way: under_way.clone(),
             skips_timer: run.skips_timer,
             checkpoint: checkpoint.as_ref().map(|sealed| server.key.open_json(sealed)).transpose()?,
             is_paused: run.status == Status::Paused,
-            strict: rules.strict || server.engine.is_strict(),
-            as_kettle: rules.as_kettle.clone(),
+            engine_options,
         };
         Ok((order, workplace))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use samovar_document::Document;
-use samovar_runtime::{Error as EngineError, Request, Source, Variables};
+use samovar_runtime::{Error as EngineError, Request, RunOptions, Source, Variables};
 use samovar_workers::Link;
 use serde::{Deserialize, Serialize};
 
@@ -24,8 +24,7 @@ pub(super) struct Design {
     /// The values that must not show.
     pub secrets: Vec<String>,
     context: WorkerContext,
-    strict: bool,
-    as_kettle: Vec<String>,
+    options: RunOptions,
 }
 
 pub(super) struct Prepared {
@@ -48,9 +47,7 @@ impl Design {
         request.working_folder = request.source.folder().to_owned();
         request.variables = Variables::from_iter(self.variables);
         request.documents = Arc::new(RunDocuments::new(link, self.context, redactor.clone()));
-        request.is_preview = true;
-        request.strict = self.strict;
-        request.accepted = self.as_kettle;
+        request.options = self.options;
         Ok((request, redactor))
     }
 }
@@ -87,8 +84,12 @@ impl Designer {
                 variables: (*variables.all()).clone(),
                 secrets: redactor.secrets(),
                 context: workplace.context.clone(),
-                strict: rules.strict,
-                as_kettle: rules.as_kettle,
+                options: RunOptions {
+                    strict: rules.strict,
+                    accepted: rules.as_kettle,
+                    is_preview: true,
+                    ..RunOptions::default()
+                },
             };
             Ok(Prepared { design, document, workplace })
         })

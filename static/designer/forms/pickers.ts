@@ -77,7 +77,7 @@ function tablesFor(form: Form, { tag }: Option): Promise<TableName[]> {
 export function pickerFor(form: Form, option: Option): Picker | undefined {
   const names = (found: { name: string }[] | null): string[] => (found ?? []).map(({ name }) => name);
   const shared =
-    (kind: string): Picker =>
+    (kind: SharedKind): Picker =>
     () =>
       objectsOf(form.design, kind, form.root);
   switch (option.control) {

@@ -35,7 +35,7 @@ export class Design extends EventTarget {
 
   constructor(
     readonly path: string,
-    opened: Opened,
+    opened: Omit<Opened, "path" | "kind">,
     readonly catalog: Palette,
     readonly rights: Rights,
   ) {

@@ -107,7 +107,9 @@ impl Database {
             Purpose::Apart => Leased::apart(scope, &definition, around.clone()),
         };
         let mut connection = connection.map_err(|error| definition.unopened(error))?;
-        if run.request().is_preview && !connection.refuse_writes().map_err(|error| definition.unopened(error))? {
+        if run.request().options.is_preview
+            && !connection.refuse_writes().map_err(|error| definition.unopened(error))?
+        {
             scope.log().basic(format_args!(
                 "The database of connection [{}] has no read-only mode, so a query that writes is not refused",
                 definition.name

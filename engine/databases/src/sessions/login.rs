@@ -107,7 +107,7 @@ impl<'a> Backoff<'a> {
 
     /// The user of a preview would rather hear of the refusal.
     pub fn waits_out(&self, error: &Error, definition: &Definition) -> bool {
-        is_full(error, definition.protocol) && !self.scope.execution().request().is_preview
+        is_full(error, definition.protocol) && !self.scope.execution().request().options.is_preview
     }
 
     /// Fails with the refusal when the connection's time is up.

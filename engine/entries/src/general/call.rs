@@ -87,7 +87,7 @@ impl Call {
             request.log = log.clone();
             request.place = place.clone();
             request.previous = Outcome { has_new_rows: false, ..outcome.clone() };
-            request.arguments = self.arguments(cx, source.document.kind(), row)?;
+            request.options.arguments = self.arguments(cx, source.document.kind(), row)?;
             self.parameters.fill(&mut request, row, self.params_from_previous, cx)?;
             let mut ended = cx.run_turn(turn, request);
             let was_stopped = ended.stopped;

@@ -75,7 +75,7 @@ impl Input {
     fn accept(&self, batch: Batch, stream: &Stream) -> Result<Batch> {
         self.cx.sit_out_pause()?;
         self.cx.watch_input(&batch);
-        if self.cx.execution().request.safe_mode {
+        if self.cx.execution().request.options.safe_mode {
             require_same_fields(batch.layout(), &stream.layout)?;
         }
         self.cx.counters().read.add(batch.len());

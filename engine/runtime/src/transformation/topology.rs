@@ -284,7 +284,7 @@ impl<'a> Node<'a> {
     fn new(step: &StepNode<'a>, execution: &Execution) -> Result<Self> {
         let kind = execution.engine.catalog().step(step.kind).ok_or_else(|| Error::unsupported(step.kind))?;
         let (facts, work) = (kind.load)(step.element).map_err(Error::unsupported)?;
-        let is_left_out = facts.writes && execution.request.is_preview;
+        let is_left_out = facts.writes && execution.request.options.is_preview;
         let work = if is_left_out { Work::Task(Box::new(StandIn(work))) } else { work };
         let partitions =
             step.partitioning.map(|partitioning| partitions(partitioning.schema, execution)).transpose()?;
