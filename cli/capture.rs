@@ -18,7 +18,8 @@ pub fn write(run: Option<&Run>, file: &Path) -> Result<()> {
 }
 
 fn describe(run: &Run) -> Json {
-    let (progress, mut samples) = (run.progress(), run.samples());
+    let progress = run.progress();
+    let mut samples = run.samples();
     let mut steps = Map::new();
     let mut failed = Vec::new();
     for copies in progress.steps.chunk_by(|one, other| one.name == other.name) {

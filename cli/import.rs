@@ -60,7 +60,9 @@ pub fn main(arguments: Arguments, config: &Config) -> ExitCode {
 
 fn sources(arguments: &Arguments, config: &Config) -> Result<Sources> {
     let Arguments { to, message, overwrite, every, .. } = arguments;
-    let (mut sources, (overwrite, every_seconds)) = (Sources::default(), (*overwrite, *every));
+    let mut sources = Sources::default();
+    let overwrite = *overwrite;
+    let every_seconds = *every;
     let storage = match (&arguments.path, arguments.kettle_repository.clone()) {
         (Some(path), _) if is_kettle_home(path) => {
             sources.home = Some(Bundle::read(path)?);
@@ -69,7 +71,8 @@ fn sources(arguments: &Arguments, config: &Config) -> Result<Sources> {
         (Some(_), _) if arguments.rep.is_some() => return Err(Error::Setup("--rep needs a .kettle folder".into())),
         (Some(path), _) => Some(Storage::Folder(path.clone())),
         (None, url) => {
-            let (url, password) = (url.unwrap_or_default(), config.kettle_password.clone().unwrap_or_default());
+            let url = url.unwrap_or_default();
+            let password = config.kettle_password.clone().unwrap_or_default();
             let request = KettleRequest { url, password, to: to.clone(), overwrite, every_seconds };
             Some(Storage::Database(KettleImport::try_from(request)?.connection))
         }
@@ -117,7 +120,8 @@ async fn import(sources: Sources, arguments: &Arguments, session: &Session) -> R
         Some(import) => session.onboarding().import_from(import).await?,
         None => KettleImported::default(),
     };
-    let (mut all_variables, is_alone) = (Vec::new(), sources.database.is_none() && sources.files.is_none());
+    let mut all_variables = Vec::new();
+    let is_alone = sources.database.is_none() && sources.files.is_none();
     for (mut bundle, is_needed) in
         [(sources.files, true), (sources.home, is_alone)].into_iter().filter_map(|(it, needed)| Some((it?, needed)))
     {

@@ -60,7 +60,8 @@ pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn main(arguments: &Arguments, config: &Config) -> ExitCode {
-    let (display, engine) = (Display::new(), arguments.settings.engine(config));
+    let display = Display::new();
+    let engine = arguments.settings.engine(config);
     let log = display.log(arguments.level).about("Samovar");
     let run = Unpacked::read(&arguments.file, &std::env::current_dir().unwrap_or_default())
         .and_then(|(source, package)| Ok((engine.start(request(source, &engine, arguments, &log)?), package)));

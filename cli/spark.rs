@@ -50,7 +50,8 @@ pub struct Explain {
 
 pub fn explain(arguments: &Explain, config: &Config) -> ExitCode {
     let plan = || -> Result<String> {
-        let (engine, mut request) = (config.plain_engine(), Request::new(Source::read(&arguments.file)?));
+        let engine = config.plain_engine();
+        let mut request = Request::new(Source::read(&arguments.file)?);
         request.variables = engine.home().variables()?;
         request.parameters = arguments.parameters.iter().cloned().collect();
         arguments.on_spark.apply(&request.variables);

@@ -11,7 +11,8 @@ const CONNECT_TIME: Duration = Duration::from_secs(5);
 /// It takes no proxy from the environment, and follows no redirect, which could take a login elsewhere.
 pub(crate) fn client(proxy: Option<&str>) -> Result<Client> {
     static CLIENTS: Mutex<BTreeMap<Option<String>, Client>> = Mutex::new(BTreeMap::new());
-    let (mut clients, key) = (CLIENTS.lock(), proxy.map(str::to_owned));
+    let mut clients = CLIENTS.lock();
+    let key = proxy.map(str::to_owned);
     if let Some(client) = clients.get(&key) {
         return Ok(client.clone());
     }

@@ -135,9 +135,9 @@ impl SlaveServer {
         endpoint: &str,
         query: &[(&str, &str)],
         body: Option<Body>,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Element, Fault> {
-        let bytes = self.call(endpoint, query, body, patience)?;
+        let bytes = self.call(endpoint, query, body, time_limit)?;
         let reply = protocol::parse(&bytes, "its reply").map_err(|error| self.refusal(error))?;
         if reply.is_named("webresult") && reply.text_at("result") != "OK" {
             return Err(self.refusal(reply.text_at("message").trim()));
@@ -150,7 +150,7 @@ impl SlaveServer {
         endpoint: &str,
         query: &[(&str, &str)],
         body: Option<Body>,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Vec<u8>, Fault> {
         let prepared = http::client(self.proxy().as_deref()).and_then(|client| Ok((client, self.url(endpoint)?)));
         let (client, url) = prepared.map_err(|error| self.refusal(error))?;
@@ -160,8 +160,9 @@ impl SlaveServer {
         };
         let request = request.query(query).query(&[("xml", "Y")]).basic_auth(&self.user, Some(&self.password));
         let silence = |error: Error| Fault::Silence(error.context(format_args!("{self} does not answer")));
-        let response = request.timeout(patience).send().map_err(http::failure).map_err(silence)?;
-        let (status, mut bytes) = (response.status(), Vec::new());
+        let response = request.timeout(time_limit).send().map_err(http::failure).map_err(silence)?;
+        let status = response.status();
+        let mut bytes = Vec::new();
         response.take(MAX_BODY_BYTES as u64).read_to_end(&mut bytes).map_err(Error::new).map_err(silence)?;
         match status {
             StatusCode::OK => Ok(bytes),
@@ -188,7 +189,8 @@ mod tests {
     #[test]
     fn both_spellings_of_the_pattern_pass_the_proxy_by() {
         let proxy = |host: &str, pattern: &str| {
-            let (proxy_host, proxy_port) = ("gate".into(), "3128".into());
+            let proxy_host = "gate".into();
+            let proxy_port = "3128".into();
             SlaveServer {
                 host: host.into(),
                 non_proxy_hosts: pattern.into(),

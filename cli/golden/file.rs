@@ -77,14 +77,17 @@ impl Golden {
         {
             return Err(Error::new(format_args!("the transformation declares no parameter [{name}]")));
         }
-        (request.parameters, request.variables) = (self.parameters.clone(), engine.home().variables()?);
-        (request.working_folder, request.options.is_preview, request.sample_rows) =
-            (request.source.folder().into(), true, KEPT_ROWS);
+        request.parameters = self.parameters.clone();
+        request.variables = engine.home().variables()?;
+        request.working_folder = request.source.folder().into();
+        request.options.is_preview = true;
+        request.sample_rows = KEPT_ROWS;
         let run = engine.start(request);
         if !run.wait().is_ok() {
             return Err(run.wait().error.clone().unwrap_or_else(|| Error::new("the transformation failed")));
         }
-        let (progress, mut samples) = (run.progress(), run.samples());
+        let progress = run.progress();
+        let mut samples = run.samples();
         let names = if self.steps.is_empty() { last_steps(&document) } else { self.steps.keys().cloned().collect() };
         let rows = |name: String| {
             let copies = progress.steps.iter().filter(|step| step.name == name).map(|step| step.counts.written);

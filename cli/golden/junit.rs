@@ -9,7 +9,8 @@ use super::Verdict;
 pub(super) fn write(verdicts: &[Verdict], file: &Path) -> Result<()> {
     let cases: Vec<Element> = verdicts.iter().map(case).collect();
     let count = |tag| cases.iter().filter(|case| case.child(tag).is_some()).count().to_string();
-    let (failures, errors) = (count("failure"), count("error"));
+    let failures = count("failure");
+    let errors = count("error");
     let suite = Element::holding("testsuite", cases)
         .with_attribute("name", "samovar")
         .with_attribute("tests", &verdicts.len().to_string())

@@ -60,7 +60,8 @@ impl Verdict {
 }
 
 pub fn main(arguments: &Arguments, config: &Config) -> ExitCode {
-    let (engine, mut verdicts) = (arguments.settings.engine(config), Vec::new());
+    let engine = arguments.settings.engine(config);
+    let mut verdicts = Vec::new();
     for (file, transformation) in arguments.paths.iter().flat_map(|path| golden_files(path, arguments.case.as_deref()))
     {
         let began = Instant::now();

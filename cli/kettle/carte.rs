@@ -38,7 +38,8 @@ struct CommandLine<'a> {
 
 impl<'a> CommandLine<'a> {
     fn parse(words: &'a [String]) -> Option<Self> {
-        let (mut call, mut words) = (Self::default(), words.iter().map(String::as_str));
+        let mut call = Self::default();
+        let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
             match word {
                 "-s" | "--stop" => call.stops = true,
@@ -82,7 +83,8 @@ impl<'a> CommandLine<'a> {
         let workers = Workers::new(&engine, without_flags::<WorkerSettings>(settings)?.options_for_carte());
         workers.prepare().or_explain(|| "cannot start worker processes")?;
         config.workers = Some(workers);
-        let (signals, server) = (Signals::listen(), Listening::start(config, engine)?);
+        let signals = Signals::listen();
+        let server = Listening::start(config, engine)?;
         log.basic(format_args!(
             "Created listener for webserver @ address : {}:{}",
             server.server().host,

@@ -75,7 +75,8 @@ impl Launch {
         let here = std::env::current_dir().unwrap_or_default();
         let engine = without_flags::<EngineSettings>(config)?.engine(config);
         let folder = options.get("initialDir").map_or(here.clone(), |initial| here.join(initial));
-        let (log_file, display) = (logging::log_file(&options, &folder)?, Display::new());
+        let log_file = logging::log_file(&options, &folder)?;
+        let display = Display::new();
         let log = logging::open(&options, &display, log_file.as_ref()).about(program);
         Ok(Self { kind, variables: engine.home().variables()?, options, engine, folder, display, log, log_file })
     }
@@ -87,11 +88,13 @@ impl Launch {
 
     /// An error comes with its exit code.
     fn go(&self) -> Result<u8, (u8, Error)> {
-        let (nothing_ran, unloadable) = (|error| (NOTHING_RAN, error), |error| (self.by_program(FAILED), error));
+        let nothing_ran = |error| (NOTHING_RAN, error);
+        let unloadable = |error| (self.by_program(FAILED), error);
         if self.options.is_on("listrep") {
             return listing::repositories(self).map(|()| self.by_program(0)).map_err(nothing_ran);
         }
-        let (repository, folder) = (self.repository().map_err(nothing_ran)?, self.options.get("dir").unwrap_or("/"));
+        let repository = self.repository().map_err(nothing_ran)?;
+        let folder = self.options.get("dir").unwrap_or("/");
         if let Some(repository) = &repository
             && listing::contents(self, repository, folder).map_err(nothing_ran)?
         {
@@ -133,7 +136,8 @@ impl Launch {
         if name.is_empty() || self.options.is_on("norep") {
             return Ok(None);
         }
-        let (user, password) = (setting("user", "KETTLE_USER"), decrypt_password(&setting("pass", "KETTLE_PASSWORD")));
+        let user = setting("user", "KETTLE_USER");
+        let password = decrypt_password(&setting("pass", "KETTLE_PASSWORD"));
         match Repository::named(&name, self.engine.home()) {
             Err(error) if self.options.get("file").is_some() => {
                 self.log.warning(format_args!("{error}; the file runs without one"));

@@ -51,7 +51,8 @@ pub struct Options {
 
 impl Options {
     pub fn parse(words: &[String]) -> Self {
-        let (mut options, mut words) = (Self::default(), words.iter());
+        let mut options = Self::default();
+        let mut words = words.iter();
         while let Some(word) = words.next() {
             let Some((name, takes, attached)) = recognise(word) else {
                 options.arguments.push(word.clone());

@@ -35,9 +35,13 @@ pub fn here(launch: &Launch, source: Source, documents: Arc<dyn Documents>) -> R
     if let Some(zip) = options.get("export") {
         return listing::export(launch, zip, &source, &*documents).map(|()| NOTHING_RAN);
     }
-    let (mut request, began) = (Request::new(source), Timestamp::now());
-    (request.parameters, request.options.arguments) = (options.parameters.clone(), options.arguments.clone());
-    (request.variables, request.documents, request.log) = (launch.variables.clone(), documents, log.clone());
+    let mut request = Request::new(source);
+    let began = Timestamp::now();
+    request.parameters = options.parameters.clone();
+    request.options.arguments = options.arguments.clone();
+    request.variables = launch.variables.clone();
+    request.documents = documents;
+    request.log = log.clone();
     request.options.safe_mode = options.is_on("safemode");
     let run = launch.engine.start(request);
     let outcome = follow(&run, &launch.display, log);
@@ -66,7 +70,9 @@ pub fn on_server(launch: &Launch, server: &ServerRepository, path: &str) -> Resu
     if options.get("export").is_some() {
         return Err(listing::stays_on_the_server("export"));
     }
-    let (signals, began, mut failures) = (Signals::listen(), Timestamp::now(), 0);
+    let signals = Signals::listen();
+    let began = Timestamp::now();
+    let mut failures = 0;
     let mut run =
         server.start(*kind, path, &options.parameters, &options.arguments, log.level(), options.is_on("safemode"))?;
     log.basic(format_args!("It is run {} on the server", run.id));
@@ -114,9 +120,11 @@ fn log_times(began: Timestamp, log: &Log) {
 fn log_steps(run: &Run, log: &Log) {
     let progress = run.progress();
     for step in progress.steps.iter().filter(|step| step.state == State::Finished) {
-        let (rows, millis) =
-            (step.counts.read.max(step.counts.written), step.ended_ms.unwrap_or_default() - step.started_ms);
-        let (name, copy, speed) = (&step.name, step.copy, rows * 1000 / millis.max(1) as u64);
+        let rows = step.counts.read.max(step.counts.written);
+        let millis = step.ended_ms.unwrap_or_default() - step.started_ms;
+        let name = &step.name;
+        let copy = step.copy;
+        let speed = rows * 1000 / millis.max(1) as u64;
         log.about(&progress.name)
             .basic(format_args!("Step {name}.{copy} ended successfully, processed {rows} lines. ( {speed} lines/s)"));
     }

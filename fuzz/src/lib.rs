@@ -44,6 +44,7 @@ fn lines_and_rest<const COUNT: usize>(input: &[u8]) -> ([Cow<'_, str>; COUNT], &
 fn request(document: Document, folder: &Path) -> Request {
     let source = Source { document: document.into(), file: folder.join("fuzz.ktr"), repository_folder: None };
     let mut request = Request::new(source);
-    (request.log, request.working_folder) = (Log::silent(), folder.into());
+    request.log = Log::silent();
+    request.working_folder = folder.into();
     request
 }

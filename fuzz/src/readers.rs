@@ -6,7 +6,7 @@ use samovar_engine::document::{Document, Element};
 
 use crate::{ENGINE, lines_and_rest, request};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 const FILE: &str = "input";
 
 fn step(kind: &str, options: &[(&str, &str)]) -> Element {
@@ -20,7 +20,7 @@ fn read(content: &[u8], steps: impl IntoIterator<Item = Element>) {
     std::fs::write(folder.path().join(FILE), content).expect("room for the input");
     for step in steps {
         let document = Document::from_root(Element::holding("transformation", [step])).expect("a transformation");
-        assert!(ENGINE.start(request(document, folder.path())).wait_for(PATIENCE).is_some(), "the run hangs");
+        assert!(ENGINE.start(request(document, folder.path())).wait_for(TIME_LIMIT).is_some(), "the run hangs");
     }
 }
 

@@ -42,7 +42,8 @@ pub fn documents(input: &[u8]) {
 /// A mask, the decimal and grouping symbols, a locale, and a text to read.
 pub fn masks(input: &[u8]) {
     let ([mask, decimal, grouping, locale], text) = lines_and_rest(input);
-    let (conventions, text) = (Conventions::default(), String::from_utf8_lossy(text));
+    let conventions = Conventions::default();
+    let text = String::from_utf8_lossy(text);
     for (kind, is_lenient) in TYPES.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
         let field = Field {
             decimal: decimal.to_string(),
@@ -72,7 +73,8 @@ pub fn variables(input: &[u8]) {
 
 /// In every dialect, the statements of a script are no longer than it.
 pub fn sql(input: &[u8]) {
-    let (script, plain) = (String::from_utf8_lossy(input), Syntax::default());
+    let script = String::from_utf8_lossy(input);
+    let plain = Syntax::default();
     for syntax in [
         plain,
         Syntax { postgresql: true, ..plain },
@@ -87,7 +89,8 @@ pub fn sql(input: &[u8]) {
 }
 
 pub fn formulas(input: &[u8]) {
-    let (source, row) = (String::from_utf8_lossy(input), row());
+    let source = String::from_utf8_lossy(input);
+    let row = row();
     Formula::unsupported(&source);
     let Ok(formula) = Formula::new(&source, &layout()) else { return };
     let empty = Document::parse(b"<transformation/>").expect("a document");

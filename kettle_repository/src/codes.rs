@@ -75,7 +75,8 @@ impl Code {
 
 fn parse(table: &'static str) -> Catalog {
     let mut catalog = Catalog { types: HashMap::new(), codes: Vec::new() };
-    let (mut parent, mut line) = (".", 0);
+    let mut parent = ".";
+    let mut line = 0;
     for (number, text) in table.lines().enumerate().filter(|(_, text)| !text.is_empty() && !text.starts_with('#')) {
         let mut words = text.split_whitespace();
         if !text.starts_with(' ') {
@@ -86,7 +87,8 @@ fn parse(table: &'static str) -> Catalog {
         }
         // A deeper line goes on from the one before.
         if !text.starts_with("    ") {
-            (parent, line) = (words.next().unwrap_or("."), number);
+            parent = words.next().unwrap_or(".");
+            line = number;
         }
         let Codes(codes) = catalog.codes.last_mut().expect("the table begins with a type");
         for word in words {

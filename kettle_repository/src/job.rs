@@ -69,7 +69,8 @@ fn entry(tables: &Tables, row: Record, mut attributes: Attributes) -> Result<Vec
 }
 
 fn hops(tables: &Tables, id: i64, copies: &[Record]) -> Result<Element> {
-    let (mut hops, name) = (text("hops", ""), |copy: Record| tables.entry.name_of(copy.number("ID_JOBENTRY")));
+    let mut hops = text("hops", "");
+    let name = |copy: Record| tables.entry.name_of(copy.number("ID_JOBENTRY"));
     for hop in tables.job_hop.of(id) {
         if let Some([from, to]) = settings::ends(hop, ["ID_JOBENTRY_COPY_FROM", "ID_JOBENTRY_COPY_TO"], copies)? {
             let names = [text("from", name(from)), text("to", name(to))];

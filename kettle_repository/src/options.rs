@@ -43,8 +43,10 @@ const CALLS: [(Kind, &str, [&str; 2]); 2] = [
 /// `attributes` are those that are left when the ones that every step has were taken. `kind` is the document's.
 pub(crate) fn tags(tables: &Tables, kind: Kind, id: &str, attributes: Attributes) -> Result<Vec<Element>> {
     let no_codes = Codes::default();
-    let (codes, mut tree) = (Codes::of(kind, id).unwrap_or(&no_codes), Tree::default());
-    let (mut placed, mut others) = (Vec::new(), Vec::new());
+    let codes = Codes::of(kind, id).unwrap_or(&no_codes);
+    let mut tree = Tree::default();
+    let mut placed = Vec::new();
+    let mut others = Vec::new();
     for ((name, nr), attribute) in &attributes.0 {
         match codes.find(name) {
             Some((code, _)) if code.stored == Stored::Spare => {}

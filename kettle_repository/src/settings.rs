@@ -43,7 +43,8 @@ pub(crate) fn parameters(attributes: &mut Attributes) -> Element {
 pub(crate) fn log_table(tag: &str, prefix: &str, attributes: &mut Attributes) -> Element {
     let own = "connection=_LOG_TABLE_CONNECTION_NAME schema=_LOG_TABLE_SCHEMA_NAME table=_LOG_TABLE_TABLE_NAME \
         size_limit_lines=LOG_TABLE_SIZE_LIMIT interval=LOG_TABLE_INTERVAL timeout_days=_LOG_TABLE_TIMEOUT_IN_DAYS";
-    let (tags, prefix) = (attributes.take_tags(prefix, own), format!("{prefix}_LOG_TABLE_FIELD_"));
+    let tags = attributes.take_tags(prefix, own);
+    let prefix = format!("{prefix}_LOG_TABLE_FIELD_");
     let field = |nr: usize| {
         let pairs = format!("id=ID{nr} enabled=ENABLED{nr} name=NAME{nr} subject=SUBJECT{nr}");
         Some(attributes.take_tags(&prefix, &pairs))

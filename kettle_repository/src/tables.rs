@@ -179,7 +179,8 @@ impl Tables {
         }
         let last_save = || highest("ID_REPOSITORY_LOG", "R_REPOSITORY_LOG");
         for _ in 0..TRIES_BETWEEN_SAVES {
-            let (before, tables) = (last_save()?, Self::read_once(database)?);
+            let before = last_save()?;
+            let tables = Self::read_once(database)?;
             if last_save()? == before {
                 return Ok(tables);
             }

@@ -72,7 +72,8 @@ fn info(tables: &Tables, row: Record, folder: &str, attributes: &mut Attributes)
 /// With their `<error>`s.
 fn steps(tables: &Tables, id: i64, rows: &[Record]) -> Result<(Vec<Element>, Vec<Element>)> {
     let mut by_step = Attributes::by("ID_STEP", tables.step_attribute.of(id));
-    let (mut steps, mut error_hops) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut error_hops = Vec::new();
     for &row in rows {
         let located = |error: samovar_runtime::Error| error.context(format_args!("step [{}]", row.text("NAME")));
         let mut attributes = by_step.remove(&row.id()).ok_or_else(|| located(damaged("its options are missing")))?;
@@ -98,7 +99,8 @@ fn step<'a>(tables: &'a Tables, row: Record, mut attributes: Attributes<'a>) -> 
     tags.extend([text("custom_distribution", attributes.take("row_distribution_code")), text("copies", copies)]);
     let partitioning = "method=METHOD schema_name=SCHEMA field_name=FIELDNAME";
     tags.push(Element::holding("partitioning", attributes.take_tags("PARTITIONING_", partitioning)));
-    let (cluster, groups) = (attributes.take("cluster_schema"), attributes.take_groups());
+    let cluster = attributes.take("cluster_schema");
+    let groups = attributes.take_groups();
     tags.extend(options::tags(tables, Kind::Transformation, &kind, attributes)?.into_iter().chain(groups));
     tags.push(text("cluster_schema", cluster));
     tags.push(Element::holding("remotesteps", [text("input", ""), text("output", "")]));

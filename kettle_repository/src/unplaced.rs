@@ -29,7 +29,8 @@ impl Observer for UnplacedAttributes {
         {
             return Vec::new();
         }
-        let (transformation, job) = (document.transformation(), document.job());
+        let transformation = document.transformation();
+        let job = document.job();
         let steps = transformation.steps.iter().filter(|step| step.runs).map(|step| step.element);
         let entries = job.entries.iter().zip(job.reachable()).filter(|(_, runs)| *runs).map(|(entry, _)| entry.element);
         steps.chain(entries).filter_map(refusal).collect()

@@ -101,8 +101,10 @@ impl Running {
 
     /// After a stop or a failed step it cancels the work, and still listens to the end.
     fn listen(&mut self, scope: &Scope, hear: Hear) -> Result<()> {
-        let (log, mut result, mut is_cancelled, mut last) =
-            (scope.log().about("Spark"), Ok(()), false, VecDeque::new());
+        let log = scope.log().about("Spark");
+        let mut result = Ok(());
+        let mut is_cancelled = false;
+        let mut last = VecDeque::new();
         loop {
             result = result.and_then(|()| scope.stop().check());
             if result.is_err() && !std::mem::replace(&mut is_cancelled, true) {

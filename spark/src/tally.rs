@@ -71,7 +71,8 @@ impl<'a> Tally<'a> {
 
     /// Hands over the samples and the result files.
     pub fn finish(&self, outcome: &mut Outcome) -> Result<()> {
-        let (wanted, mut samples) = (self.scope.execution().request().sample_rows, BTreeMap::<String, Sample>::new());
+        let wanted = self.scope.execution().request().sample_rows;
+        let mut samples = BTreeMap::<String, Sample>::new();
         for report in self.reports.values() {
             for file in &report.files {
                 outcome.files.entry(file.clone()).or_insert_with(|| self.scope.result_file(FileRole::General));
@@ -98,7 +99,8 @@ fn place(report: &Report) -> String {
 
 fn fill(kept: &mut Vec<Batch>, more: &[Packed], wanted: usize) -> Result<()> {
     for packed in more {
-        let (room, batch) = (wanted - kept.iter().map(Batch::len).sum::<usize>(), packed.batch()?);
+        let room = wanted - kept.iter().map(Batch::len).sum::<usize>();
+        let batch = packed.batch()?;
         kept.extend((room > 0).then(|| batch.slice(0, room.min(batch.len()))));
     }
     Ok(())

@@ -81,7 +81,8 @@ mod tests {
 
     #[test]
     fn the_warmest_worker_of_the_same_view_is_taken() {
-        let (sales, staff) = (View::new("sales", vec![]), View::new("staff", vec![]));
+        let sales = View::new("sales", vec![]);
+        let staff = View::new("staff", vec![]);
         let seats = vec![seat(1, &sales, true, 900), seat(2, &sales, true, 500), seat(3, &staff, true, 0)];
         assert_eq!(admitted(&[&sales], seats, false), Some((0, Some(2))));
         assert_eq!(admitted(&[&sales], vec![seat(3, &staff, true, 0)], false), Some((0, None)));
@@ -89,7 +90,8 @@ mod tests {
 
     #[test]
     fn a_task_waits_for_a_short_one_and_lets_another_view_pass() {
-        let (sales, staff) = (View::new("sales", vec![]), View::new("staff", vec![]));
+        let sales = View::new("sales", vec![]);
+        let staff = View::new("staff", vec![]);
         // Its task begins in the future, so it is short however slowly this test runs.
         let busy = || Seat { since: Instant::now() + Duration::from_secs(60), ..seat(1, &sales, false, 0) };
         assert_eq!(admitted(&[&sales], vec![busy()], false), None);

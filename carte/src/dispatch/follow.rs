@@ -35,7 +35,8 @@ pub(super) fn follow(
     lines: &[u64],
 ) -> Result<Outcome> {
     let watcher = execution.request().watcher.as_ref().filter(|_| execution.parent().is_none());
-    let (halt, latest) = (execution.stop().child(), parking_lot::Mutex::new(vec![None; members.len()]));
+    let halt = execution.stop().child();
+    let latest = parking_lot::Mutex::new(vec![None; members.len()]);
     let watch = |(index, member): (usize, &Member)| {
         let mut watch = Watch::new(member, execution, &halt, members.len() > 1);
         watch.last_line = lines.get(index).copied().unwrap_or(0);
@@ -99,8 +100,9 @@ struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     fn new(member: &'a Member, execution: &'a Execution, halt: &'a Stop, is_clustered: bool) -> Self {
-        let (began, heard, (stop_sent, pause_sent, last_line, first_error)) =
-            (Instant::now(), Instant::now(), Default::default());
+        let began = Instant::now();
+        let heard = Instant::now();
+        let (stop_sent, pause_sent, last_line, first_error) = Default::default();
         Self { member, execution, halt, is_clustered, began, heard, stop_sent, pause_sent, last_line, first_error }
     }
 
@@ -131,15 +133,16 @@ impl<'a> Watch<'a> {
     }
 
     fn ask(&mut self) -> Result<Option<Status>> {
-        let patience =
+        let time_limit =
             if self.is_clustered || self.halt.is_stopped() { SILENCE_IN_A_CLUSTER } else { SILENCE_OF_A_SLAVE };
         match self.member.status(self.last_line) {
             Ok(status) => {
-                (self.heard, self.last_line) = (Instant::now(), status.lines.1);
+                self.heard = Instant::now();
+                self.last_line = status.lines.1;
                 Ok(Some(status))
             }
             Err(Fault::Refusal(error)) if error.message().ends_with(NOT_FOUND) => Err(error.context("the run is lost")),
-            Err(_) if self.heard.elapsed() < patience => Ok(None),
+            Err(_) if self.heard.elapsed() < time_limit => Ok(None),
             Err(fault) => {
                 _ = self.member.stop();
                 Err(Error::from(fault).context("the run is lost"))
@@ -215,12 +218,14 @@ impl<'a> Watch<'a> {
     }
 
     fn outcome(&mut self, status: Status) -> Outcome {
-        let (server, mut outcome) = (&self.member.server, status.result.unwrap_or_default());
+        let server = &self.member.server;
+        let mut outcome = status.result.unwrap_or_default();
         let has_errors = matches!(status.phase, Phase::Finished { errors: true } | Phase::Stopped { errors: true });
         let was_stopped = outcome.stopped || matches!(status.phase, Phase::Stopped { .. });
         if has_errors || outcome.errors > 0 {
             let error = outcome.error.take().or(self.first_error.take());
-            (outcome.errors, outcome.success) = (outcome.errors.max(1), false);
+            outcome.errors = outcome.errors.max(1);
+            outcome.success = false;
             outcome.error = error.or_else(|| Some(Error::new(format_args!("it failed on {server}"))));
         } else if was_stopped && self.stop_sent.is_none() {
             let error = Error::new(format_args!("it was stopped on {server}"));

@@ -34,7 +34,9 @@ pub(super) struct Parcel {
 impl Parcel {
     /// `source` is the run's own document, or a part that was split from it.
     pub fn of(execution: &Execution, source: &Source, variables: &[(&str, String)], exports: bool) -> Result<Self> {
-        let (kind, name, documents) = (source.document.kind(), source.name(), &*execution.request().documents);
+        let kind = source.document.kind();
+        let name = source.name();
+        let documents = &*execution.request().documents;
         let mut configuration = Configuration::of(execution.request());
         let settings = execution.engine().settings().machine_variables();
         configuration.variables.retain(|name, value| !settings.contains(&(name.clone(), value.clone())));
@@ -61,12 +63,15 @@ impl Parcel {
         // One that may not have it is passed over, as one that does not answer is.
         let delivery = Delivery { server, is_zip: self.entry.is_some(), body: &self.body.1, variables };
         gate::admit(&delivery).map_err(Fault::Silence)?;
-        let (words, body) = (words(self.kind), Some(self.body.clone()));
+        let words = words(self.kind);
+        let body = Some(self.body.clone());
         let reply = match &self.entry {
             Some(entry) => server.ask("registerPackage", &[("type", words.short), ("load", entry)], body, POSTING)?,
             None => server.ask(&format!("register{}", words.suffix), &[], body, POSTING)?,
         };
-        let (kind, name, base) = (self.kind, self.name.clone(), self.base.clone());
+        let kind = self.kind;
+        let name = self.name.clone();
+        let base = self.base.clone();
         Ok(Member { server: server.clone(), kind, name, id: reply.text_at("id").to_owned(), base })
     }
 }
@@ -82,8 +87,8 @@ pub(super) struct Member {
 }
 
 impl Member {
-    fn ask(&self, endpoint: &str, more: &[(&str, &str)], patience: Duration) -> Result<Element, Fault> {
-        self.server.ask(endpoint, &[&[("name", &*self.name), ("id", &*self.id)], more].concat(), None, patience)
+    fn ask(&self, endpoint: &str, more: &[(&str, &str)], time_limit: Duration) -> Result<Element, Fault> {
+        self.server.ask(endpoint, &[&[("name", &*self.name), ("id", &*self.id)], more].concat(), None, time_limit)
     }
 
     fn order(&self, verb: &str) -> Result<(), Fault> {

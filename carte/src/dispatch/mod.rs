@@ -47,7 +47,8 @@ impl Dispatcher for Dispatch {
 /// Takes a run whose end has been recorded off its servers' lists, which would hold it for a day. One that `may_go_on`
 /// is stopped first, and a server that is out of reach is asked again until it is back.
 pub fn remove_from_slaves(ticket: &str, may_go_on: bool) -> Result<()> {
-    let (mut members, began) = (Ticket::read(ticket)?.members, Instant::now());
+    let mut members = Ticket::read(ticket)?.members;
+    let began = Instant::now();
     while may_go_on && began.elapsed() < LONGEST_ABSENCE {
         members.retain(|member| matches!(member.dismiss(), Err(Fault::Silence(_))));
         if members.is_empty() {

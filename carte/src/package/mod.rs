@@ -66,7 +66,8 @@ impl Package {
     }
 
     pub fn zip(&self, configuration: Option<&Element>) -> Result<Vec<u8>> {
-        let (mut zip, base) = (ZipWriter::new(Cursor::new(Vec::new())), &self.base);
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        let base = &self.base;
         let configuration = configuration.map(crate::protocol::to_bytes);
         let entries = self.files.iter().map(|(file, bytes)| (relative(file, base), bytes));
         for (name, bytes) in entries.chain(configuration.iter().map(|bytes| (CONFIGURATION_ENTRY.into(), bytes))) {

@@ -28,7 +28,8 @@ pub(crate) fn read_rows(parent: &Element) -> Result<Vec<Batch>> {
         if child.is_named("row-meta") {
             builders.push(BatchBuilder::new(&read_row_meta(child)?));
         } else if let Some(builder) = builders.last_mut().filter(|_| child.is_named("row-data")) {
-            let (layout, mut cells) = (builder.layout().clone(), child.elements());
+            let layout = builder.layout().clone();
+            let mut cells = child.elements();
             let values =
                 layout.iter().map(|field| cells.next().map_or(Ok(Value::Null), |cell| read_value(field, cell)));
             builder.push(values.collect::<Result<Vec<_>>>()?);

@@ -181,7 +181,8 @@ impl StepStatus {
             rejected: count("linesRejected"),
             errors: count("errors"),
         };
-        let (name, state) = (step.text_at("stepname").into(), step.text_at("statusDescription").into());
+        let name = step.text_at("stepname").into();
+        let state = step.text_at("statusDescription").into();
         Self { name, copy: number(step, "copy"), counts, state, seconds: number(step, "seconds") }
     }
 }

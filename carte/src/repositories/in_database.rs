@@ -70,7 +70,8 @@ impl LocalRepository for DatabaseRepository {
         if !self.has_folder(folder) {
             return Err(Error::new(format_args!("the repository has no folder [{folder}]")));
         }
-        let (folder, mut listing) = (tidy(folder), Listing::default());
+        let folder = tidy(folder);
+        let mut listing = Listing::default();
         let name = |path: &String| {
             let (parent, name) = path.rsplit_once('/')?;
             (same(parent, folder.trim_end_matches('/')) && !name.is_empty()).then(|| name.to_owned())
@@ -85,7 +86,8 @@ impl LocalRepository for DatabaseRepository {
     }
 
     fn export(&self, folder: &str) -> Result<Element> {
-        let (mut all, prefix) = (empty_export(), format!("{}/", tidy(folder).trim_end_matches('/').to_lowercase()));
+        let mut all = empty_export();
+        let prefix = format!("{}/", tidy(folder).trim_end_matches('/').to_lowercase());
         for (_, object) in self.objects.iter().filter(|(path, _)| path.to_lowercase().starts_with(&prefix)) {
             let list = if object.kind == Kind::Job { "jobs" } else { "transformations" };
             all.child_or_new(list).push(self.source(object)?.document.root().clone());

@@ -44,7 +44,8 @@ impl ServerRepository {
     }
 
     pub fn list(&self, folder: &str) -> Result<Listing> {
-        let (reply, mut listing) = (self.get("/folder", &[("path", folder)])?, Listing::default());
+        let reply = self.get("/folder", &[("path", folder)])?;
+        let mut listing = Listing::default();
         let name = |path: &Value| text(path).rsplit('/').next().unwrap_or_default().to_owned();
         listing.folders = items(&reply["folders"]).map(name).collect();
         items(&reply["files"]).for_each(|file| listing.add_file(&name(&file["path"])));

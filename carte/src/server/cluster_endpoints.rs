@@ -17,7 +17,8 @@ impl Carte {
     }
 
     pub(super) fn allocate_socket(&self, call: &Call) -> Result<Reply> {
-        let (host, first) = (call.get("host"), call.number("rangeStart")?);
+        let host = call.get("host");
+        let first = call.number("rangeStart")?;
         let Some(first) = first.filter(|_| !host.is_empty()) else {
             return Ok(call.refuse(&"[host] and [rangeStart] are needed").with_status(StatusCode::BAD_REQUEST));
         };

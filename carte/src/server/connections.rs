@@ -21,7 +21,7 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 #[cfg(target_os = "linux")]
 const UNREAD: Duration = Duration::from_secs(600);
 /// Longer than most proxies keep an idle connection, so that they do not send into one that is being closed.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Makes it send at once, and close when its client has vanished or, on Linux, has long stopped reading.
 pub fn tune_accepted(stream: &mut TcpStream) {
@@ -33,17 +33,19 @@ pub fn tune_accepted(stream: &mut TcpStream) {
 
 /// Answers until the future is dropped. Unlike `axum::serve`, it gives up on a client whose request stalls.
 pub async fn serve_connections(listener: impl Listener<Addr = SocketAddr>, router: Router) {
-    serve_with(PATIENCE, listener, router).await;
+    serve_with(TIME_LIMIT, listener, router).await;
 }
 
-async fn serve_with(patience: Duration, mut listener: impl Listener<Addr = SocketAddr>, router: Router) {
-    let (router, mut http) = (TowerToHyperService::new(router.with_state(())), http1::Builder::new());
-    http.timer(TokioTimer::new()).header_read_timeout(patience);
+async fn serve_with(time_limit: Duration, mut listener: impl Listener<Addr = SocketAddr>, router: Router) {
+    let router = TowerToHyperService::new(router.with_state(()));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(time_limit);
     loop {
-        let ((stream, client), router) = (listener.accept().await, router.clone());
+        let (stream, client) = listener.accept().await;
+        let router = router.clone();
         let answer = move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(client));
-            router.call(request.map(|body| TimeoutBody::new(patience, body)))
+            router.call(request.map(|body| TimeoutBody::new(time_limit, body)))
         };
         tokio::spawn(http.serve_connection(TokioIo::new(stream), service_fn(answer)));
     }

@@ -122,7 +122,8 @@ async fn serve(carte: Carte, listener: TcpListener, gate: Arc<Gate>) {
 impl Carte {
     /// On a thread of its own: a pool would let long transformations keep a status from being answered.
     pub async fn answer_apart(&self, answer: impl FnOnce(&Self) -> Reply + Send + 'static) -> Reply {
-        let ((sender, reply), carte) = (oneshot::channel(), self.clone());
+        let (sender, reply) = oneshot::channel();
+        let carte = self.clone();
         _ = thread::Builder::new().spawn(move || _ = sender.send(answer(&carte)));
         reply.await.unwrap_or_else(|_| Reply::refusal(StatusCode::INTERNAL_SERVER_ERROR, "the server could not answer"))
     }

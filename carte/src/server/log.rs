@@ -38,7 +38,8 @@ impl ObjectLog {
         if self.prints {
             line.print();
         }
-        let (mut text, mut lines) = (line.to_string(), self.lines.lock());
+        let mut text = line.to_string();
+        let mut lines = self.lines.lock();
         text.truncate(text.floor_char_boundary(LINE_BYTES));
         while lines.len() >= self.most || lines.front().is_some_and(|(_, written, _)| written.elapsed() > self.lifetime)
         {

@@ -46,7 +46,8 @@ enum Stage {
 
 impl Object {
     pub fn new(work: Work, carte: &Carte) -> Self {
-        let (id, log) = (uuid::Uuid::new_v4().to_string(), ObjectLog::new(&carte.config).into());
+        let id = uuid::Uuid::new_v4().to_string();
+        let log = ObjectLog::new(&carte.config).into();
         Self { id, name: work.source.name(), work, log, added: Timestamp::now(), attempt: Mutex::default() }
     }
 
@@ -65,7 +66,8 @@ impl Object {
 
     /// Opens a transformation's steps, and starts a job. One that is prepared stays so.
     pub fn prepare(&self, carte: &Carte, reply_file: Option<PathBuf>) -> Result<Run> {
-        let (mut attempt, is_job) = (self.attempt.lock(), self.kind() == Kind::Job);
+        let mut attempt = self.attempt.lock();
+        let is_job = self.kind() == Kind::Job;
         match attempt.as_ref().filter(|attempt| attempt.run.outcome().is_none()) {
             Some(attempt) if attempt.stage == Stage::Prepared => return Ok(attempt.run.clone()),
             Some(_) => return Err(Error::new(format_args!("{} is running already", self.title()))),

@@ -23,7 +23,8 @@ pub(super) struct Objects {
 
 impl Objects {
     pub fn add(&self, object: Object) -> Arc<Object> {
-        let (object, mut list) = (Arc::new(object), self.list.lock());
+        let object = Arc::new(object);
+        let mut list = self.list.lock();
         let spare = (list.len() >= MAX_OBJECTS).then(|| list.iter().position(|old| old.brief().phase.has_ended()));
         spare.flatten().map(|index| list.remove(index));
         list.push(object.clone());
@@ -64,8 +65,8 @@ impl Objects {
     }
 
     pub fn stop_all(&self) {
-        let (runs, began): (Vec<_>, _) =
-            (self.all().iter().filter_map(|object| object.run()).collect(), Instant::now());
+        let runs: Vec<_> = self.all().iter().filter_map(|object| object.run()).collect();
+        let began = Instant::now();
         runs.iter().for_each(|run| run.stop());
         runs.iter().for_each(|run| _ = run.wait_for(STOP_GRACE.saturating_sub(began.elapsed())));
         self.list.lock().clear();

@@ -151,7 +151,8 @@ fn step_row(step: &StepStatus) -> [Cell; 12] {
     let [read, written, input, output, updated, rejected, errors] =
         [counts.read, counts.written, counts.input, counts.output, counts.updated, counts.rejected, counts.errors]
             .map(plain);
-    let (seconds, speed) = (plain(format_args!("{:.1}", step.seconds)), plain(step.speed()));
+    let seconds = plain(format_args!("{:.1}", step.seconds));
+    let speed = plain(step.speed());
     [
         plain(&step.name),
         plain(step.copy),

@@ -22,7 +22,8 @@ struct Canvas {
 }
 
 pub(super) fn draw(document: &Document, progress: Option<Progress>) -> Result<Vec<u8>> {
-    let (graph, job) = (document.transformation(), document.job());
+    let graph = document.transformation();
+    let job = document.job();
     let places: Vec<_> = graph
         .steps
         .iter()
@@ -35,7 +36,8 @@ pub(super) fn draw(document: &Document, progress: Option<Progress>) -> Result<Ve
     };
     let centres: Vec<Point> = places.iter().map(|(_, place)| centre(*place)).collect();
     let side = |of: fn(&Point) -> i32| centres.iter().map(of).max().unwrap_or(0) + MARGIN + BOX / 2;
-    let (width, height) = (side(|it| it.0), side(|it| it.1));
+    let width = side(|it| it.0);
+    let height = side(|it| it.1);
     let mut canvas = Canvas { width, pixels: vec![[255; 3]; (width * height) as usize] };
     graph.hops.iter().filter(|hop| hop.enabled).for_each(|hop| canvas.hop(centres[hop.from], centres[hop.to], GREY));
     for hop in job.hops.iter().filter(|hop| hop.enabled) {

@@ -32,7 +32,8 @@ fn machine(host: &str) -> String {
 impl Ports {
     /// The same use gets the same port. On the master's own machine, one that another program has is passed over.
     pub fn allocate(&self, host: &str, first: u16, wanted: Use) -> Result<u16> {
-        let (host, mut book) = (machine(host), self.0.lock());
+        let host = machine(host);
+        let mut book = self.0.lock();
         if let Some(((_, port), _)) = book.iter().find(|((other, _), (given, _))| *other == host && *given == wanted) {
             return Ok(*port);
         }

@@ -20,7 +20,8 @@ impl Sequences {
         let name = listed.map_or(name, |listed| listed.text_at("name"));
         let Some(sequence) = listed.or(root.child("autosequence")) else { return Ok(None) };
         let may_begin = listed.is_some() || sequence.flag_at("autocreate");
-        let (_turn, database) = (self.0.lock(), connect(sequence, carte)?);
+        let _turn = self.0.lock();
+        let database = connect(sequence, carte)?;
         let table = database.names().qualified(sequence.text_at("schema"), sequence.text_at("table"));
         let [key, value] = ["sequence_field", "value_field"].map(|tag| database.names().quote(sequence.text_at(tag)));
         let mut stored = None;

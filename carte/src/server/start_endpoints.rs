@@ -22,7 +22,8 @@ use crate::{
 
 impl Carte {
     pub(super) fn add(&self, kind: Kind, call: &Call) -> Result<Reply> {
-        let (body, tag) = (protocol::parse(&call.body, "the body")?, words(kind).tag);
+        let body = protocol::parse(&call.body, "the body")?;
+        let tag = words(kind).tag;
         let root = body.child(tag).ok_or_else(|| Error::new(format_args!("the body has no <{tag}> below its root")))?;
         let configuration =
             body.child(&Configuration::tag_name(kind)).map(Configuration::read).transpose()?.unwrap_or_default();
@@ -109,7 +110,8 @@ impl Carte {
     }
 
     fn load(&self, kind: Kind, repository: &str, login: [&str; 2], call: &Call) -> Result<Work> {
-        let (variables, name) = (self.variables()?, call.get(words(kind).short));
+        let variables = self.variables()?;
+        let name = call.get(words(kind).short);
         if name.is_empty() {
             return Err(Error::new(format_args!("[{}] is not given", words(kind).short)));
         }
@@ -140,7 +142,8 @@ impl Carte {
 
 /// Where the document was on the sender's machine: its neighbours are here too if the two share their files.
 fn senders_file(document: &Document, configuration: &Configuration) -> PathBuf {
-    let (here, title) = (std::env::current_dir().unwrap_or_default(), words(document.kind()).title);
+    let here = std::env::current_dir().unwrap_or_default();
+    let title = words(document.kind()).title;
     let variable = |name: &str| configuration.variables.get(name).filter(|value| !value.is_empty());
     let folders =
         [variable(&format!("Internal.{title}.Filename.Directory")), variable("Internal.Entry.Current.Directory")];

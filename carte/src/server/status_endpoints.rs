@@ -50,8 +50,8 @@ impl Carte {
     }
 
     pub(super) fn sniff(&self, call: &Call) -> Result<Reply> {
-        let (object, step) =
-            (self.objects.find(Kind::Transformation, call.get("trans"), call.get("id"))?, call.get("step"));
+        let object = self.objects.find(Kind::Transformation, call.get("trans"), call.get("id"))?;
+        let step = call.get("step");
         let is_input = call.get("type").eq_ignore_ascii_case("input");
         let rows = call.number("lines")?.filter(|rows| *rows > 0).unwrap_or(SNIFFED_ROWS).min(MAX_SNIFFED_ROWS);
         let copy = call.number("copynr")?.unwrap_or(0);

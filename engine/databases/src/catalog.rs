@@ -15,7 +15,7 @@ pub struct Object {
 
 /// What decides whether many rows can be written at once with the result of writing them one by one.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Habits {
+pub(crate) struct TableTraits {
     /// A write may change or depend on other rows: through triggers, rules, deferred or self-referring constraints.
     pub reacts: bool,
     /// A column that numbers new rows by itself. A rollback does not give its numbers back.
@@ -56,7 +56,8 @@ impl Database {
     }
 
     fn ask_catalog(&self, template: &str, schema: &str, table: &str, quoted: &str) -> Result<Batch> {
-        let (mut sql, mut parameters) = (String::new(), Vec::new());
+        let mut sql = String::new();
+        let mut parameters = Vec::new();
         for (index, piece) in template.split(['{', '}']).enumerate() {
             let value = match piece {
                 _ if index % 2 == 0 => Err(piece),
@@ -80,22 +81,24 @@ impl Table {
         }
         let database = self.database();
         let mut parts = database.names().parts(self.name()).unwrap_or_default();
-        let (table, schema) = (parts.pop().unwrap_or_default(), parts.pop().unwrap_or_default());
+        let table = parts.pop().unwrap_or_default();
+        let schema = parts.pop().unwrap_or_default();
         Ok(database.attempt(|| database.ask_catalog(template, &schema, &table, self.name()))?.ok())
     }
 
     /// A table that cannot be asked about is taken to react.
-    pub(crate) fn read_habits(&self) -> Result<Habits> {
-        let Some(sql) = self.database().names().dialect.habits() else { return Ok(Habits::default()) };
+    pub(crate) fn read_habits(&self) -> Result<TableTraits> {
+        let Some(sql) = self.database().names().dialect.table_traits() else { return Ok(TableTraits::default()) };
         let answer = self.ask_catalog(sql)?;
         let Some(row) = answer.as_ref().and_then(|rows| rows.rows().next()) else {
-            return Ok(Habits { reacts: true, ..Habits::default() });
+            return Ok(TableTraits { reacts: true, ..TableTraits::default() });
         };
-        let (counter, is_final) = (Some(text(row.get(1))).filter(|name| !name.is_empty()), !flag(row.get(2)));
+        let counter = Some(text(row.get(1))).filter(|name| !name.is_empty());
+        let is_final = !flag(row.get(2));
         if is_final {
             self.database().note_final_table();
         }
-        Ok(Habits { reacts: flag(row.get(0)) || is_final, counter, is_final })
+        Ok(TableTraits { reacts: flag(row.get(0)) || is_final, counter, is_final })
     }
 
     pub(crate) fn unique_keys(&self) -> Result<Option<Vec<UniqueKey>>> {

@@ -48,7 +48,7 @@ impl Classifier {
     /// For each row, the first row of its class; and whether every key column had a say.
     pub fn classify(&self, table: &Table, rows: &Batch) -> Result<(Vec<usize>, bool)> {
         let single = Ok((vec![0; rows.len()], false));
-        if rows.len() == 1 || table.habits()?.reacts {
+        if rows.len() == 1 || table.table_traits()?.reacts {
             return single;
         }
         let columns = table.database().names().quote_each(self.keys.iter().map(|key| &key.0));
@@ -57,7 +57,9 @@ impl Classifier {
         // Whether blanks at the end are stored, and whether they count, depends on the column's type and collation.
         let unpadded = bound.columns().iter().cloned().map(without_padding).collect();
         let bound = Batch::new(bound.layout().clone(), unpadded, bound.len());
-        let (mut names, mut places, mut has_text) = (Vec::new(), Vec::new(), false);
+        let mut names = Vec::new();
+        let mut places = Vec::new();
+        let mut has_text = false;
         for (place, (name, _)) in self.keys.iter().enumerate() {
             if let Some(column) = table.column(name)?
                 && is_stored_exactly(table, column, bound.column(place))?
@@ -81,14 +83,15 @@ impl Classifier {
 
 /// Only the server knows which texts its collation takes for the same.
 fn differ_on_server(table: &Table, columns: &[String], keys: &Batch) -> Result<bool> {
-    let (database, target) = (table.database(), table.target(columns));
+    let database = table.database();
+    let target = table.target(columns);
     let count = database.attempt(|| database.with(|connection| connection.count_distinct(&target, keys)))?;
     Ok(count.is_ok_and(|count| count == keys.len()))
 }
 
 /// Whether the column would store each value as it is, so that different values stay different.
 fn is_stored_exactly(table: &Table, column: &Field, values: &Column) -> Result<bool> {
-    let is_counter = table.habits()?.counter.as_ref().is_some_and(|counter| column.is_named(counter));
+    let is_counter = table.table_traits()?.counter.as_ref().is_some_and(|counter| column.is_named(counter));
     let is_midnight =
         |wall: Wall| table.database().zone().to_local(wall.seconds.saturating_mul(1000)).rem_euclid(DAY_MILLIS) == 0;
     Ok(values.values().all(|value| match (&value, column.kind) {

@@ -63,7 +63,8 @@ pub fn attribute<'a>(connection: &'a Element, code: &str) -> &'a str {
 
 /// The options of the connection's own type; Spoon also keeps those of types that it had before.
 fn options(connection: &Element, variables: &Variables) -> Options {
-    let (mut options, prefix) = (Options::default(), format!("EXTRA_OPTION_{}.", connection.text_at("type")));
+    let mut options = Options::default();
+    let prefix = format!("EXTRA_OPTION_{}.", connection.text_at("type"));
     for it in connection.children("attributes/attribute") {
         if let Some(name) = it.text_at("code").strip_prefix(&prefix) {
             options.set(name, &variables.resolve(it.text_at("attribute")));
@@ -74,7 +75,8 @@ fn options(connection: &Element, variables: &Variables) -> Options {
 
 /// What Samovar cannot do with a `<connection>`, as far as that shows without its variables and its JNDI file.
 pub fn unsupported(connection: &Element) -> Vec<String> {
-    let (kind_name, access) = (connection.text_at("type"), connection.text_at("access").to_uppercase());
+    let kind_name = connection.text_at("type");
+    let access = connection.text_at("access").to_uppercase();
     let mut options = options(connection, &Variables::default());
     let url = attribute(connection, "CUSTOM_URL").trim();
     let has_scheme = !url.split(':').take(2).any(has_variable);
@@ -214,7 +216,10 @@ impl Definition {
             return Err(Error::new(format!("the variable [{name}] has no value")));
         }
         let url = Url::parse(url, &mut self.options).map_err(|error| Error::unsupported(error.message()))?;
-        (self.protocol, self.host, self.port, self.database) = (url.protocol, url.host, url.port, url.database);
+        self.protocol = url.protocol;
+        self.host = url.host;
+        self.port = url.port;
+        self.database = url.database;
         Ok(())
     }
 

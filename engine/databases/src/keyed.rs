@@ -92,7 +92,8 @@ pub struct KeyedTable {
 impl KeyedTable {
     pub fn new(table: Table, keys: &Keys, lookup: Lookup, assignments: &Assignments) -> Self {
         let names = |columns: &[(String, _)]| columns.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
-        let (inserted, classifier) = (names(&assignments.inserted), Classifier::new(keys, assignments));
+        let inserted = names(&assignments.inserted);
+        let classifier = Classifier::new(keys, assignments);
         let written = [inserted.clone(), names(&assignments.updated)].concat();
         Self { table, lookup: lookup.for_comparison(), classifier, inserted, written, keys_are_independent: None }
     }
@@ -176,8 +177,11 @@ impl<'a, P: Procedure> Pass<'a, P> {
         classes: Vec<usize>,
         may_reorder: bool,
     ) -> Self {
-        let (written, answers) = (vec![0; classes.len()], vec![Answer::default(); classes.len()]);
-        let (queries, pending, fates) = (Vec::new(), Vec::new(), Vec::new());
+        let written = vec![0; classes.len()];
+        let answers = vec![Answer::default(); classes.len()];
+        let queries = Vec::new();
+        let pending = Vec::new();
+        let fates = Vec::new();
         Self {
             keyed,
             writer,
@@ -277,7 +281,8 @@ impl<'a, P: Procedure> Pass<'a, P> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (pending, is_distinct) = (std::mem::take(&mut self.pending), !std::mem::take(&mut self.has_repeats));
+        let pending = std::mem::take(&mut self.pending);
+        let is_distinct = !std::mem::take(&mut self.has_repeats);
         if pending.is_empty() {
             return Ok(());
         }

@@ -100,7 +100,9 @@ impl Keys {
 
     /// The simplest SQL for these rows, and the values for its question marks.
     pub(crate) fn filter(&self, database: &Database, rows: &Batch) -> (Filter, Batch) {
-        let (mut conditions, mut compared, mut parts) = (Vec::new(), Vec::new(), vec![values::columns(rows, &[])]);
+        let mut conditions = Vec::new();
+        let mut compared = Vec::new();
+        let mut parts = vec![values::columns(rows, &[])];
         for Key { column, condition, fields } in &self.0 {
             let are_null = || rows.column(fields[0]).values().map(|value| database.conventions().is_null(&value));
             let (condition, fields) = match condition {

@@ -124,7 +124,8 @@ impl Cache {
             let found = query.find(&values::pick(rows, &unknown))?;
             self.keep(&found, unknown.iter().map(|&row| keys[row].clone()), query.table.database().conventions())?;
         }
-        let (mut rows, mut counts) = (BatchBuilder::new(&self.layout), Vec::with_capacity(keys.len()));
+        let mut rows = BatchBuilder::new(&self.layout);
+        let mut counts = Vec::with_capacity(keys.len());
         for result in keys.iter().map(|key| &self.results[key]) {
             result.iter().for_each(|row| rows.push(row.iter().map(Value::borrowed)));
             counts.push(result.len() as u64);

@@ -66,7 +66,8 @@ impl Names {
 
     /// A table or sequence in its schema, or else in the connection's preferred one.
     pub fn qualified(&self, schema: &str, name: &str) -> String {
-        let (name, schema) = (self.quote(name), if schema.is_empty() { &self.naming.preferred_schema } else { schema });
+        let name = self.quote(name);
+        let schema = if schema.is_empty() { &self.naming.preferred_schema } else { schema };
         let dot = if self.naming.doubles_dot { ".." } else { "." };
         if schema.is_empty() { name } else { format!("{}{dot}{name}", self.quote(schema)) }
     }

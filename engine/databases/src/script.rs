@@ -55,7 +55,8 @@ impl Syntax {
     }
 
     fn split(self, sql: &str, separator: char, drop_comments: bool) -> Vec<String> {
-        let (mut parts, mut part) = (Vec::new(), String::new());
+        let mut parts = Vec::new();
+        let mut part = String::new();
         for (piece, text) in self.pieces(sql) {
             match piece {
                 Piece::Code if text.starts_with(separator) => parts.push(std::mem::take(&mut part)),
@@ -103,7 +104,8 @@ impl Syntax {
     }
 
     fn comment_length(self, text: &str) -> usize {
-        let (mut depth, mut at) = (1, 2);
+        let mut depth = 1;
+        let mut at = 2;
         while depth > 0 && at < text.len() {
             match &text.as_bytes()[at..] {
                 [b'*', b'/', ..] => (depth, at) = (depth - 1, at + 2),
@@ -137,7 +139,8 @@ fn quoted_length(text: &str, backslash_escapes: bool) -> usize {
 fn bracketed_length(text: &str) -> Option<usize> {
     let open = text[2..].chars().next()?;
     let close = "[](){}<>".find(open).filter(|at| at % 2 == 0).map_or(open, |at| char::from(b"[](){}<>"[at + 1]));
-    let (start, end) = (2 + open.len_utf8(), format!("{close}'"));
+    let start = 2 + open.len_utf8();
+    let end = format!("{close}'");
     Some(start + text[start..].find(&end)? + end.len())
 }
 

@@ -9,7 +9,7 @@ use std::{
 use samovar_runtime::{Error, Memory, Result, WriteMode};
 use samovar_values::{Batch, Field, Layout};
 
-use crate::{Database, Object, Sink, binding::TableColumn, catalog::Habits, driver::Target, values};
+use crate::{Database, Object, Sink, binding::TableColumn, catalog::TableTraits, driver::Target, values};
 
 /// A table or view. What is learnt about it is kept.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct Table {
     database: Database,
     name: String,
     layout: OnceCell<Layout>,
-    habits: OnceCell<Habits>,
+    table_traits: OnceCell<TableTraits>,
     /// By the quoted names of some columns.
     columns: RefCell<HashMap<Vec<String>, Arc<[TableColumn]>>>,
 }
@@ -58,7 +58,7 @@ impl Table {
             database: database.clone(),
             name,
             layout: OnceCell::new(),
-            habits: OnceCell::new(),
+            table_traits: OnceCell::new(),
             columns: RefCell::default(),
         }
     }
@@ -109,7 +109,8 @@ impl Table {
 
     /// Does `work` in one transaction, while no other connection can write to the table.
     pub fn locked(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (database, (lock, unlock)) = (&self.database, self.database.names().dialect.lock(&self.name));
+        let database = &self.database;
+        let (lock, unlock) = self.database.names().dialect.lock(&self.name);
         let execute = |sql: &str| database.with(|connection| connection.execute(sql));
         database.use_transactions()?;
         lock.as_deref().map(execute).transpose()?;
@@ -148,8 +149,8 @@ impl Table {
         self.empty_by(&self.database.names().dialect.truncate(&self.name))
     }
 
-    pub(crate) fn habits(&self) -> Result<&Habits> {
-        cached(&self.habits, || self.read_habits())
+    pub(crate) fn table_traits(&self) -> Result<&TableTraits> {
+        cached(&self.table_traits, || self.read_habits())
     }
 
     /// The column with this name, in any letter case.
@@ -187,7 +188,8 @@ impl Table {
         if rows.is_empty() {
             return Ok(());
         }
-        let (target, one_by_one) = (self.target(columns), rows.len() == 1 || self.habits()?.reacts);
+        let target = self.target(columns);
+        let one_by_one = rows.len() == 1 || self.table_traits()?.reacts;
         let rows = self.bind(&target.columns, rows)?;
         self.database.write(|connection| match one_by_one {
             true => connection.execute_each(&target.one_row(), &rows).map(drop),
@@ -197,7 +199,8 @@ impl Table {
 
     /// Like [`Table::insert`], and returns the value that the server gave to `key`, or else to the first column.
     pub fn insert_returning(&self, columns: &[String], rows: &Batch, key: Option<&str>) -> Result<Vec<i64>> {
-        let (target, key) = (self.target(columns), key.map(|key| self.database.names().quote(key)));
+        let target = self.target(columns);
+        let key = key.map(|key| self.database.names().quote(key));
         let rows = self.bind(&target.columns, rows)?;
         let mut keys = Vec::new();
         self.database.write(|connection| {

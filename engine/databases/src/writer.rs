@@ -149,14 +149,16 @@ impl Writer {
     }
 
     fn pace(&self, table: &Table, inserted: &[String]) -> Result<Pace> {
-        let habits = table.habits()?;
+        let table_traits = table.table_traits()?;
         let is_filled = |column: &String| inserted.iter().any(|name| name.eq_ignore_ascii_case(column));
-        let takes_numbers = !inserted.is_empty() && habits.counter.as_ref().is_some_and(|counter| !is_filled(counter));
-        let can_undo = !habits.is_final && (self.database.undo() == Undo::Savepoints || self.undoes_by_rollback());
+        let takes_numbers =
+            !inserted.is_empty() && table_traits.counter.as_ref().is_some_and(|counter| !is_filled(counter));
+        let can_undo =
+            !table_traits.is_final && (self.database.undo() == Undo::Savepoints || self.undoes_by_rollback());
         Ok(match () {
-            () if self.is_tolerant && (takes_numbers || habits.reacts || !can_undo) => Pace::OneByOne,
+            () if self.is_tolerant && (takes_numbers || table_traits.reacts || !can_undo) => Pace::OneByOne,
             () if !can_undo => Pace::Irrevocable,
-            () if habits.reacts || takes_numbers => Pace::WithinCommit,
+            () if table_traits.reacts || takes_numbers => Pace::WithinCommit,
             () => Pace::AcrossCommits,
         })
     }
@@ -261,14 +263,16 @@ impl Writer {
             self.in_doubt = self.open;
         }
         self.database.end_transaction(true)?;
-        (self.is_prepared, self.in_doubt) = (false, 0);
+        self.is_prepared = false;
+        self.in_doubt = 0;
         self.committed += std::mem::take(&mut self.open);
         Ok(())
     }
 
     /// Gives up the writes since the last commit, so that the step can try again after a failure.
     pub fn roll_back(&mut self) -> Result<()> {
-        (self.open, self.is_prepared) = (0, false);
+        self.open = 0;
+        self.is_prepared = false;
         self.database.end_transaction(false)
     }
 

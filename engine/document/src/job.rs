@@ -94,17 +94,20 @@ impl<'a> JobGraph<'a> {
     }
 
     fn add_entry(&mut self, own: &'a Element) {
-        let (name, copy) = (own.text_at("name"), number(own, "nr"));
+        let name = own.text_at("name");
+        let copy = number(own, "nr");
         let original = self.find(name, 0).filter(|_| copy > 0);
         let element = original.map_or(own, |original| self.entries[original].element);
         self.by_name.insert((name.to_owned(), copy), self.entries.len());
         self.by_name.entry((name.to_lowercase(), copy)).or_insert(self.entries.len());
-        let (kind, parallel) = (element.text_at("type"), own.flag_at("parallel"));
+        let kind = element.text_at("type");
+        let parallel = own.flag_at("parallel");
         self.entries.push(EntryNode { element, name, kind, copy, parallel, position: position(Some(own)) });
     }
 
     fn add_hop(&mut self, element: &Element) {
-        let (from, to) = (element.text_at("from"), element.text_at("to"));
+        let from = element.text_at("from");
+        let to = element.text_at("to");
         let Some((from, to)) = self.find(from, number(element, "from_nr")).zip(self.find(to, number(element, "to_nr")))
         else {
             let message = format!("the hop from [{from}] to [{to}] names an entry that is not there");

@@ -82,7 +82,8 @@ impl<'a> TransformationGraph<'a> {
 
     /// Whether rows can get from one step to another along enabled hops.
     pub fn leads_to(&self, from: &str, to: &str) -> bool {
-        let (mut reached, mut next) = (vec![false; self.steps.len()], Vec::from_iter(self.find(from)));
+        let mut reached = vec![false; self.steps.len()];
+        let mut next = Vec::from_iter(self.find(from));
         while let Some(step) = next.pop() {
             let targets = self.hops.iter().filter(|hop| hop.enabled && hop.from == step).map(|hop| hop.to);
             next.extend(targets.filter(|&target| !std::mem::replace(&mut reached[target], true)));
@@ -91,7 +92,8 @@ impl<'a> TransformationGraph<'a> {
     }
 
     fn add_step(&mut self, element: &'a Element) {
-        let (name, method) = (element.text_at("name"), element.text_at("partitioning/method"));
+        let name = element.text_at("name");
+        let method = element.text_at("partitioning/method");
         let partitioning = Partitioning {
             method,
             schema: element.text_at("partitioning/schema_name"),
@@ -120,7 +122,8 @@ impl<'a> TransformationGraph<'a> {
 
     /// `joined` has the ends of the enabled hops so far.
     fn add_hop(&mut self, element: &'a Element, joined: &mut HashSet<(&'a str, &'a str)>) {
-        let (from, to) = (element.text_at("from"), element.text_at("to"));
+        let from = element.text_at("from");
+        let to = element.text_at("to");
         if is_enabled(element) && !joined.insert((from, to)) {
             self.note(
                 element,

@@ -130,7 +130,8 @@ impl Input {
     }
 
     fn bytes(&mut self) -> Result<Vec<u8>> {
-        let (length, mut bytes) = (self.number()?.max(0) as u64, Vec::new());
+        let length = self.number()?.max(0) as u64;
+        let mut bytes = Vec::new();
         let read = self.0.by_ref().take(length.min(MAX_WHOLE_BYTES)).read_to_end(&mut bytes).map_err(Error::new)?;
         if read as u64 == length { Ok(bytes) } else { Err(foreign()) }
     }
@@ -144,7 +145,8 @@ impl Input {
     }
 
     fn field(&mut self, may_be_lazy: bool, conventions: &Conventions) -> Result<(Field, Option<Parser>)> {
-        let (kind, is_lazy) = (self.choice(&TYPES)?.or(Type::String), self.choice(&[false, true])? && may_be_lazy);
+        let kind = self.choice(&TYPES)?.or(Type::String);
+        let is_lazy = self.choice(&[false, true])? && may_be_lazy;
         let stored = (is_lazy && self.flag()?).then(|| self.field(false, conventions)).transpose()?;
         let mut field = Field::new(self.text()?, kind).with_size(self.number()?, self.number()?);
         for setting in [
@@ -157,10 +159,16 @@ impl Input {
         ] {
             *setting = self.text()?;
         }
-        (field.trim, field.ignore_case) = (self.choice(&TRIMS)?, self.flag()?);
-        let (_, is_plain, strength) = (self.text()?, self.flag()?, self.choice(&[0, 1, 2, 3])?);
-        (field.collator, field.lenient_dates) = ((!is_plain).then_some(strength), self.array::<3>()?[2] == 1);
-        (field.locale, field.zone, field.lenient_numbers) = (self.text()?, find_zone(&self.text()?), self.flag()?);
+        field.trim = self.choice(&TRIMS)?;
+        field.ignore_case = self.flag()?;
+        let _ = self.text()?;
+        let is_plain = self.flag()?;
+        let strength = self.choice(&[0, 1, 2, 3])?;
+        field.collator = (!is_plain).then_some(strength);
+        field.lenient_dates = self.array::<3>()?[2] == 1;
+        field.locale = self.text()?;
+        field.zone = find_zone(&self.text()?);
+        field.lenient_numbers = self.flag()?;
         let reading = Field { kind, ..stored.map_or(field.clone(), |(stored, _)| stored) };
         Ok((field, is_lazy.then(|| Parser::new(&reading, conventions)).transpose()?))
     }

@@ -36,7 +36,8 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
 
 /// The parser calls itself for each level.
 fn is_too_deep(text: &str) -> bool {
-    let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0usize);
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut depth = 0usize;
     while depth <= MAX_DEPTH {
         match reader.read_event() {
             Ok(Event::Start(_)) => depth += 1,

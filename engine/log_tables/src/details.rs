@@ -132,7 +132,8 @@ pub struct Snapshots {
 impl Snapshots {
     pub fn take(&mut self, execution: &Execution, journal: &Journal) {
         self.taken += 1;
-        let (steps, mut snapshots) = (execution.steps(), journal.snapshots.lock());
+        let steps = execution.steps();
+        let mut snapshots = journal.snapshots.lock();
         for step in &steps {
             let mut lines = counts(step.counts);
             let before = self.before.insert((step.name.clone(), step.copy), lines.clone());

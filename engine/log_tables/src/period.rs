@@ -9,7 +9,8 @@ use crate::settings::{LogTable, Subject, scope};
 
 /// The range, with a batch id of 0, and the value of DEPDATE.
 pub fn find(execution: &Arc<Execution>, log: &LogTable, table: &Table) -> Result<(Period, i64)> {
-    let (settings, now) = (execution.document().settings(), execution.started().as_millisecond());
+    let settings = execution.document().settings();
+    let now = execution.started().as_millisecond();
     let [last_end, last_dependency] = last_good_run(execution, log, table)?;
     let mut period = Period { batch_id: 0, start: last_end.unwrap_or(Period::EARLIEST), end: now };
     let millis = |tag| (settings.text_at(tag).trim().parse().unwrap_or(0.0) * 1000.0_f64) as i64;
@@ -26,7 +27,8 @@ pub fn find(execution: &Arc<Execution>, log: &LogTable, table: &Table) -> Result
                 .ok_or_else(|| Error::new(format_args!("the dependency [{}] has no date", place.text_at("table"))))?;
             // What the transformation depends on has changed, so it must load everything again.
             if changed > dependency {
-                (dependency, period.start) = (changed, Period::EARLIEST);
+                dependency = changed;
+                period.start = Period::EARLIEST;
             }
         }
     }

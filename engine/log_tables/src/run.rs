@@ -62,7 +62,8 @@ fn repeat(
     seconds: f64,
     mut tick: impl FnMut(&Arc<Execution>, &Journal) -> Result<()> + Send + 'static,
 ) -> Result<()> {
-    let (execution, shared) = (execution.clone(), journal.clone());
+    let execution = execution.clone();
+    let shared = journal.clone();
     let pause = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
     let work = move || {
         let mut is_last = false;
@@ -101,7 +102,8 @@ fn update(
 }
 
 fn record(execution: &Execution, journal: &Journal, log: &LogTable, status: &'static str, lines: Counts) -> Record {
-    let (period, variables) = (Period::of(execution), execution.variables());
+    let period = Period::of(execution);
+    let variables = execution.variables();
     let usual_limit = variables.get("KETTLE_LOG_SIZE_LIMIT").and_then(|limit| limit.trim().parse().ok());
     let limit = log.number(execution, "size_limit_lines").or(usual_limit).filter(|limit| *limit > 0.0);
     let text = format!(

@@ -74,13 +74,15 @@ pub struct LogTable {
 impl LogTable {
     /// Like Kettle, it leaves out a table whose connection is not defined.
     pub fn find(execution: &Arc<Execution>, subject: Subject) -> Result<Option<Self>> {
-        let (document, variables) = (execution.document(), execution.variables());
+        let document = execution.document();
+        let variables = execution.variables();
         let given = |text: &str, suffix| {
             let text = Some(variables.resolve(text)).filter(|text| !text.is_empty());
             text.or_else(|| variables.get(&format!("{}_LOG_{suffix}", subject.names().1))).unwrap_or_default()
         };
         let (connection, table) = subject.written_in(document);
-        let (connection, table) = (given(connection, "DB"), given(table, "TABLE"));
+        let connection = given(connection, "DB");
+        let table = given(table, "TABLE");
         if connection.is_empty() || table.is_empty() {
             return Ok(None);
         }

@@ -23,7 +23,8 @@ pub fn subtract(left: &BigDecimal, right: &BigDecimal) -> BigDecimal {
 }
 
 pub fn multiply(left: &BigDecimal, right: &BigDecimal) -> BigDecimal {
-    let ((left, left_scale), (right, right_scale)) = (left.as_bigint_and_scale(), right.as_bigint_and_scale());
+    let (left, left_scale) = left.as_bigint_and_scale();
+    let (right, right_scale) = right.as_bigint_and_scale();
     BigDecimal::new(&*left * &*right, left_scale + right_scale)
 }
 
@@ -37,20 +38,25 @@ pub fn remainder(left: &BigDecimal, right: &BigDecimal) -> Option<BigDecimal> {
 pub fn divide(left: &BigDecimal, right: &BigDecimal) -> Option<BigDecimal> {
     let is_long = left.digits().max(right.digits()) > QUOTIENT_DIGITS;
     let precision = if is_long { left.digits() + right.digits() } else { QUOTIENT_DIGITS };
-    let ((dividend, left_scale), (divisor, right_scale)) = (left.as_bigint_and_scale(), right.as_bigint_and_scale());
+    let (dividend, left_scale) = left.as_bigint_and_scale();
+    let (divisor, right_scale) = right.as_bigint_and_scale();
     if divisor.is_zero() {
         return None;
     }
-    let (natural_scale, extra) = (left_scale - right_scale, precision + right.digits() + 1);
+    let natural_scale = left_scale - right_scale;
+    let extra = precision + right.digits() + 1;
     let dividend = &*dividend * BigInt::from(10).pow(extra as u32);
-    let (mut digits, mut scale) = (&dividend / &*divisor, natural_scale + extra as i64);
+    let mut digits = &dividend / &*divisor;
+    let mut scale = natural_scale + extra as i64;
     if (dividend % &*divisor).is_zero() {
         while scale > natural_scale && (&digits % 10u8).is_zero() {
-            (digits, scale) = (digits / 10, scale - 1);
+            digits /= 10;
+            scale -= 1;
         }
     } else {
         // One more digit that is not zero keeps an endless quotient from looking like a tie.
-        (digits, scale) = (&digits * 10 + BigInt::from_biguint(digits.sign(), 1u8.into()), scale + 1);
+        digits = &digits * 10 + BigInt::from_biguint(digits.sign(), 1u8.into());
+        scale += 1;
     }
     let quotient = BigDecimal::new(digits, scale);
     let excess = quotient.digits().saturating_sub(precision) as i64;
@@ -60,7 +66,8 @@ pub fn divide(left: &BigDecimal, right: &BigDecimal) -> Option<BigDecimal> {
 /// A quotient that rounds to `scale` as the exact one does: it has more digits, of which the last is not zero if
 /// anything was left over. None for a divisor of zero.
 pub fn quotient(left: &BigDecimal, right: &BigDecimal, scale: i64) -> Option<BigDecimal> {
-    let ((dividend, divisor, _), decimals) = (aligned(left, right), scale.max(0) + 1);
+    let (dividend, divisor, _) = aligned(left, right);
+    let decimals = scale.max(0) + 1;
     let dividend = Some(dividend * BigInt::from(10).pow(decimals as u32)).filter(|_| !divisor.is_zero())?;
     let sticky = (&dividend % &divisor).signum() * divisor.signum();
     Some(BigDecimal::new(dividend / divisor * 10 + sticky, decimals + 1))

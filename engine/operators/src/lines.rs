@@ -397,8 +397,8 @@ impl Cell {
         };
         let enclosing = signs.enclosing(step, is_string && step.enclosure_forced && !step.pad);
         let is_safe = enclosing != Enclosing::Always && !step.fast_dump && signs.never_occur_in(field, conventions);
-        let (null_text, width) =
-            (Some(null_text.to_owned()).filter(|text| !text.is_empty()), length.filter(|_| is_string));
+        let null_text = Some(null_text.to_owned()).filter(|text| !text.is_empty());
+        let width = length.filter(|_| is_string);
         let enclosing = if is_safe && null_text.is_none() { Enclosing::Never } else { enclosing };
         let cuts = !signs.part_columns(step);
         let is_copied = field.kind == Type::String && null_text.is_none() && field.length < 0;

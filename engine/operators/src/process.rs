@@ -57,7 +57,8 @@ impl Process {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         let child = command.spawn()?;
-        let (id, (sender, events)) = (child.id(), sync_channel(256));
+        let id = child.id();
+        let (sender, events) = sync_channel(256);
         watch(child, sender).inspect_err(|_| signal_group(id, true))?;
         Ok(Self { id, events })
     }
@@ -86,7 +87,8 @@ impl Process {
     }
 
     fn finish_with_bytes(self, scope: &Scope, mut hear: impl FnMut(Pipe, &[u8])) -> Result<i32> {
-        let (mut open_pipes, mut exited) = (2, None);
+        let mut open_pipes = 2;
+        let mut exited = None;
         while exited.as_ref().is_none_or(|(_, time): &(_, Instant)| open_pipes > 0 && time.elapsed() < GRACE) {
             if scope.stop().is_stopped() {
                 self.end(exited.is_some());
@@ -124,7 +126,8 @@ fn watch(mut child: Child, events: SyncSender<Event>) -> io::Result<()> {
 /// It reads on when nobody listens any more, so that a program left running does not die of a closed pipe.
 fn relay(reader: impl Read + Send + 'static, pipe: Pipe, events: SyncSender<Event>) -> io::Result<()> {
     let relay = move || {
-        let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
+        let mut reader = BufReader::new(reader);
+        let mut line = Vec::new();
         while reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|bytes| bytes > 0) {
             _ = events.send(Event::Line(pipe, std::mem::take(&mut line)));
         }

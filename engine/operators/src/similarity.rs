@@ -78,7 +78,8 @@ pub fn letter_pairs(left: &str, right: &str) -> f64 {
         let pairs = letters.array_windows::<2>().filter(|pair| !pair.iter().any(char::is_ascii_whitespace));
         pairs.copied().collect::<Vec<_>>()
     };
-    let (own, mut others) = (pairs(left), pairs(right));
+    let own = pairs(left);
+    let mut others = pairs(right);
     let total = own.len() + others.len();
     let take =
         |pair: &&[char; 2]| others.iter().position(|other| other == *pair).map(|at| others.swap_remove(at)).is_some();
@@ -89,11 +90,13 @@ pub fn letter_pairs(left: &str, right: &str) -> f64 {
 pub fn caseless_jaro(left: &str, right: &str) -> f64 {
     let [left, right] = [left, right].map(|text| text.to_lowercase().chars().collect::<Vec<_>>());
     let reach = left.len().min(right.len()) / 2 + 1;
-    let (ours, theirs) = (partnered(&left, &right, reach), partnered(&right, &left, reach));
+    let ours = partnered(&left, &right, reach);
+    let theirs = partnered(&right, &left, reach);
     if ours.is_empty() || ours.len() != theirs.len() {
         return 0.0;
     }
-    let (count, swaps) = (ours.len() as f64, ours.iter().zip(&theirs).filter(|(one, other)| one != other).count() / 2);
+    let count = ours.len() as f64;
+    let swaps = ours.iter().zip(&theirs).filter(|(one, other)| one != other).count() / 2;
     (count / left.len() as f64 + count / right.len() as f64 + (count - swaps as f64) / count) / 3.0
 }
 

@@ -50,7 +50,8 @@ fn first_layout(streams: &[Stream], types_agree: impl Fn(&Field, &Field) -> bool
     let mut known = streams.iter().filter(|stream| !stream.layout().is_empty());
     let Some(first) = known.next() else { return Ok(Layout::default()) };
     for other in known {
-        let (ours, theirs) = (first.layout(), other.layout());
+        let ours = first.layout();
+        let theirs = other.layout();
         let agree = |index: &usize| {
             let alike = |(one, two): (&Field, &Field)| one.is_named(&two.name) && types_agree(one, two);
             ours.get(*index).zip(theirs.get(*index)).is_some_and(alike)

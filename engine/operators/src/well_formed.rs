@@ -9,7 +9,10 @@ use crate::markup::{XML_ENTITIES, entity_code};
 /// Whether the bytes are one well-formed XML document.
 pub fn is_well_formed_xml(bytes: impl BufRead) -> bool {
     let mut reader = quick_xml::Reader::from_reader(bytes);
-    let (mut buffer, mut depth, mut roots, mut has_doctype) = (Vec::new(), 0, 0, false);
+    let mut buffer = Vec::new();
+    let mut depth = 0;
+    let mut roots = 0;
+    let mut has_doctype = false;
     loop {
         buffer.clear();
         let Ok(event) = reader.read_event_into(&mut buffer) else { return false };

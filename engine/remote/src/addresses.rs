@@ -50,7 +50,8 @@ impl Address {
         let (user, password) = login.split_once(':').map_or((login, None), |(user, password)| (user, Some(password)));
         let mut root = if user.is_empty() { format!("{scheme}://{host}") } else { format!("{scheme}://{user}@{host}") };
         let path = if scheme.starts_with("http") { path.split(['?', '#']).next().unwrap_or_default() } else { path };
-        let (path, mut parts) = (decoded(path), Vec::new());
+        let path = decoded(path);
+        let mut parts = Vec::new();
         for part in path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
             if part == ".." { _ = parts.pop() } else { parts.push(part) }
         }

@@ -50,7 +50,8 @@ pub struct Probe {
 
 impl Probe {
     pub fn client(&self, scope: &Scope) -> Result<Client> {
-        let (connect_timeout, read_timeout) = (&*self.connect_timeout, &*self.read_timeout);
+        let connect_timeout = &*self.connect_timeout;
+        let read_timeout = &*self.read_timeout;
         Client::new(&Settings { connect_timeout, read_timeout, ..Settings::default() }, scope)
     }
 }
@@ -118,17 +119,18 @@ impl Client {
             let millis = scope.resolve_setting("a time-out", text)?.filter(|millis| *millis > 0);
             Ok::<_, Error>(millis.map(|millis| Duration::from_millis(millis as u64)))
         };
-        let (connecting, reading) = (limit(settings.connect_timeout)?, limit(settings.read_timeout)?);
+        let connecting = limit(settings.connect_timeout)?;
+        let reading = limit(settings.read_timeout)?;
         let user = Some(scope.resolve(settings.user)).filter(|user| !user.is_empty());
         let login = user.map(|user| (user, crate::password(settings.password, scope)));
-        let (tls, proxy) =
-            (tls::config(settings.trust_store, settings.trusts_any, scope)?, proxy(settings, &login, scope)?);
+        let tls = tls::config(settings.trust_store, settings.trusts_any, scope)?;
+        let proxy = proxy(settings, &login, scope)?;
         let build = |redirects| {
             let builder = reqwest::Client::builder().tls_backend_preconfigured(tls.clone()).proxy(proxy.clone());
             let builder = builder.redirect(redirects).http1_title_case_headers().referer(false).user_agent("Samovar");
             // By default a server that takes no more of a body for 30 seconds is given up.
             #[cfg(target_os = "linux")]
-            let builder = builder.tcp_user_timeout(Waiter::USUAL_PATIENCE);
+            let builder = builder.tcp_user_timeout(Waiter::USUAL_TIME_LIMIT);
             connecting
                 .into_iter()
                 .fold(builder, |builder, time| builder.connect_timeout(time))
@@ -177,7 +179,8 @@ impl Client {
         if body.as_ref().is_some_and(Vec::is_empty) && method != Method::DELETE {
             headers.insert(header::CONTENT_LENGTH, 0.into());
         }
-        let (server, bytes) = (server(&url), body.as_ref().map_or(0, Vec::len) as u64);
+        let server = server(&url);
+        let bytes = body.as_ref().map_or(0, Vec::len) as u64;
         let client = if matches!(method, Method::GET | Method::HEAD) { &self.following } else { &self.staying };
         let builder = body.into_iter().fold(client.request(method, url).headers(headers), RequestBuilder::body);
         let wait = self.wait.longer(Duration::from_secs(bytes / SLOWEST_BYTES_A_SECOND));
@@ -212,8 +215,8 @@ fn challenges(response: &Response) -> impl Iterator<Item = &str> {
 /// The step's proxy, which also gets its login, or else the one in Java's properties. As in Java, the environment's
 /// `HTTP_PROXY` is not used.
 fn proxy(settings: &Settings, login: &Option<(String, String)>, scope: &Scope) -> Result<reqwest::Proxy> {
-    let (own_host, variable) =
-        (scope.resolve(settings.proxy_host), |name: &str| scope.variables().get(name).unwrap_or_default());
+    let own_host = scope.resolve(settings.proxy_host);
+    let variable = |name: &str| scope.variables().get(name).unwrap_or_default();
     let is_own = !own_host.trim().is_empty();
     let address = |scheme: &str| {
         let (host, port) = match is_own {
@@ -223,7 +226,8 @@ fn proxy(settings: &Settings, login: &Option<(String, String)>, scope: &Scope) -
         let parsed = || parse_url(&format!("http://{}:{}", host.trim(), crate::port(&port, 8080, scope)?));
         (!host.trim().is_empty()).then(parsed).transpose().or_explain(|| "the proxy")
     };
-    let (plain, secure) = (address("http")?, address("https")?);
+    let plain = address("http")?;
+    let secure = address("https")?;
     let direct = if is_own { scope.resolve(settings.non_proxy_hosts) } else { variable("http.nonProxyHosts") };
     let proxy = reqwest::Proxy::custom(move |url| {
         let is_direct = direct.split('|').any(|pattern| fits(pattern.trim(), url.host_str().unwrap_or_default()));

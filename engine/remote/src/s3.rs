@@ -107,7 +107,8 @@ pub(crate) fn read_part(from: &mut File, bytes: u64) -> Result<Vec<u8>> {
 fn refusal(reply: Reply) -> Error {
     let region = reply.headers().get("x-amz-bucket-region").and_then(|region| region.to_str().ok());
     let advice = region.map(|region| format!("; the bucket's AWS_REGION is {region}")).unwrap_or_default();
-    let (status, body) = (reply.refusal(), reply.text().unwrap_or_default());
+    let status = reply.refusal();
+    let body = reply.text().unwrap_or_default();
     let code = tag_text(&body, "Code").map(|code| format!(" ({code})")).unwrap_or_default();
     Error::new(format_args!("{status}{code}{advice}"))
 }
@@ -143,7 +144,9 @@ impl FileSystem for S3 {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<(String, Facts)>> {
-        let (prefix, mut listed, mut after) = (prefix(folder), Vec::new(), None);
+        let prefix = prefix(folder);
+        let mut listed = Vec::new();
+        let mut after = None;
         loop {
             let page = self.page(&prefix, after, 1000)?;
             let files = page.contents.into_iter().map(|file| {
@@ -167,7 +170,9 @@ impl FileSystem for S3 {
     }
 
     fn put(&self, path: &str, from: &mut File) -> Result<()> {
-        let (key, keys, size) = (key(path), Some(&self.keys), from.metadata().map_err(Error::new)?.len());
+        let key = key(path);
+        let keys = Some(&self.keys);
+        let size = from.metadata().map_err(Error::new)?.len();
         if size <= PART_BYTES {
             let url = self.bucket.put_object(keys, key).sign(SIGNED_FOR);
             return self.call(Method::PUT, url, Some(read_part(from, size)?)).map(drop);

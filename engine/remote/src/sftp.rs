@@ -83,7 +83,8 @@ enum Compression {
 
 impl SftpServer {
     pub fn connect(&self, scope: &Scope) -> Result<Sftp> {
-        let (host, port) = (scope.resolve(&self.servername), crate::port(&self.serverport, 22, scope)?);
+        let host = scope.resolve(&self.servername);
+        let port = crate::port(&self.serverport, 22, scope)?;
         let password = crate::password(&self.password, scope);
         let mut login = SshLogin::new(&host, port, &scope.resolve(&self.username), &password, scope)?;
         let proxy = [&self.proxy_host, &self.proxy_port, &self.proxy_user, &self.proxy_password];
@@ -124,7 +125,7 @@ impl Sftp {
         let ssh = Ssh::connect(&self.login, &self.stop)?;
         let channel = ssh.channel()?;
         ssh.wait.on(channel.request_subsystem(true, "sftp"))?;
-        let config = Config { request_timeout_secs: Waiter::USUAL_PATIENCE.as_secs(), ..Config::default() };
+        let config = Config { request_timeout_secs: Waiter::USUAL_TIME_LIMIT.as_secs(), ..Config::default() };
         let session = ssh.wait.on(SftpSession::new_with_config(channel.into_stream(), config));
         Ok((ssh, session.or_explain(|| "the SSH server offers no SFTP")?))
     }
@@ -152,7 +153,8 @@ impl FileSystem for Sftp {
         let entries = self.with(|session, wait| wait.on(session.read_dir(or_home(folder))));
         let mut listed = Vec::new();
         for entry in entries.or_explain(|| format!("the SFTP server's folder [{folder}]"))? {
-            let (name, about) = (entry.file_name(), entry.metadata());
+            let name = entry.file_name();
+            let about = entry.metadata();
             let found = if about.is_symlink() { self.facts(&inside(folder, &name))? } else { Some(facts(&about)) };
             listed.extend(found.filter(|_| is_plain_name(&name)).map(|facts| (name, facts)));
         }

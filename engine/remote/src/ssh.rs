@@ -57,7 +57,8 @@ impl SshLogin {
 
     /// Logs in with the private key in a file. Both texts are options, which may hold variables.
     pub fn with_key(self, file: &str, passphrase: &str, scope: &Scope) -> Result<Self> {
-        let (file, passphrase) = (scope.path(&scope.resolve(file))?, crate::password(passphrase, scope));
+        let file = scope.path(&scope.resolve(file))?;
+        let passphrase = crate::password(passphrase, scope);
         let key = keys::load_secret_key(&file, None).or_else(|error| {
             if passphrase.is_empty() { Err(error) } else { keys::load_secret_key(&file, Some(&passphrase)) }
         });
@@ -83,7 +84,8 @@ impl SshLogin {
             ..usual
         };
         let mut config = Config::default();
-        (config.preferred, config.keepalive_interval) = (preferred, Some(KEEP_ALIVE));
+        config.preferred = preferred;
+        config.keepalive_interval = Some(KEEP_ALIVE);
         config
     }
 }
@@ -141,7 +143,7 @@ impl Ssh {
     }
 
     fn log_in(login: &SshLogin, stop: &Stop) -> Result<Self> {
-        let wait = Waiter::new(stop, login.timeout.or(Some(Waiter::USUAL_PATIENCE)));
+        let wait = Waiter::new(stop, login.timeout.or(Some(Waiter::USUAL_TIME_LIMIT)));
         let socket = tcp::connect(&login.host, login.port, login.proxy.as_ref(), &wait)?;
         let known = login.known_hosts.look_up()?;
         let config = login.config(&known).into();
@@ -163,10 +165,12 @@ impl Ssh {
 
     /// Runs a command to its end, however long it is silent. A stop sends it SIGTERM.
     pub fn execute(&self, command: &str) -> Result<Said> {
-        let (mut channel, mut said) = (self.channel()?, Said::default());
+        let mut channel = self.channel()?;
+        let mut said = Said::default();
         self.wait.on(channel.exec(true, command))?;
         self.wait.on(channel.eof())?;
-        let (patient, mut has_ended) = (Waiter::new(&self.stop, None), false);
+        let patient = Waiter::new(&self.stop, None);
+        let mut has_ended = false;
         loop {
             let Ok(message) = patient.until(channel.wait()) else {
                 let farewell = Waiter::new(&Stop::default(), Some(Duration::from_secs(1)));

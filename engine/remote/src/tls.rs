@@ -57,12 +57,17 @@ struct Jks<'a>(&'a [u8]);
 impl<'a> Jks<'a> {
     fn certificates(mut self) -> Option<Vec<CertificateDer<'static>>> {
         const PRIVATE_KEY: usize = 1;
-        let (_version, entries, mut found) = (self.number(4)?, self.number(4)?, Vec::new());
+        let _version = self.number(4)?;
+        let entries = self.number(4)?;
+        let mut found = Vec::new();
         for _ in 0..entries {
-            let (kind, _alias, _time) = (self.number(4)?, self.sized(2)?, self.0.split_off(..8)?);
+            let kind = self.number(4)?;
+            let _alias = self.sized(2)?;
+            let _time = self.0.split_off(..8)?;
             let chain = if kind == PRIVATE_KEY { self.sized(4).and_then(|_| self.number(4))? } else { 1 };
             for _ in 0..chain {
-                let (_format, certificate) = (self.sized(2)?, self.sized(4)?);
+                let _format = self.sized(2)?;
+                let certificate = self.sized(4)?;
                 found.push(certificate.to_vec().into());
             }
         }

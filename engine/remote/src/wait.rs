@@ -17,24 +17,24 @@ const PIECE_BYTES: usize = 256 << 10;
 #[derive(Clone)]
 pub struct Waiter {
     stop: Stop,
-    patience: Option<Duration>,
+    time_limit: Option<Duration>,
 }
 
 impl Waiter {
     /// For servers whose steps have no time-out: a dead one must not hold a job for ever.
-    pub const USUAL_PATIENCE: Duration = Duration::from_secs(300);
+    pub const USUAL_TIME_LIMIT: Duration = Duration::from_secs(300);
 
-    pub fn new(stop: &Stop, patience: Option<Duration>) -> Self {
-        Self { stop: stop.clone(), patience }
+    pub fn new(stop: &Stop, time_limit: Option<Duration>) -> Self {
+        Self { stop: stop.clone(), time_limit }
     }
 
     pub fn usual(stop: &Stop) -> Self {
-        Self::new(stop, Some(Self::USUAL_PATIENCE))
+        Self::new(stop, Some(Self::USUAL_TIME_LIMIT))
     }
 
     /// The same, with more time.
     pub fn longer(&self, by: Duration) -> Self {
-        Self::new(&self.stop, self.patience.map(|patience| patience + by))
+        Self::new(&self.stop, self.time_limit.map(|time_limit| time_limit + by))
     }
 
     /// Whatever `work` gives.
@@ -42,13 +42,13 @@ impl Waiter {
         self.stop.check()?;
         let (wake, woken) = oneshot::channel();
         let _wake_on_stop = self.stop.on_stop(move || _ = wake.send(()));
-        let patience = self.patience.unwrap_or(Duration::MAX);
+        let time_limit = self.time_limit.unwrap_or(Duration::MAX);
         // Some clients' futures are too large for a step's stack.
         let work = Box::pin(work);
         network::runtime().block_on(async {
             tokio::select! {
-                done = tokio::time::timeout(patience, work) => {
-                    done.map_err(|_| Error::new(format_args!("no answer came in {} ms", patience.as_millis())))
+                done = tokio::time::timeout(time_limit, work) => {
+                    done.map_err(|_| Error::new(format_args!("no answer came in {} ms", time_limit.as_millis())))
                 }
                 _ = woken => Err(Error::stopped()),
             }

@@ -48,7 +48,8 @@ impl Source {
     /// Sets the `Internal.*` variables that tell where it is.
     pub fn introduce(&self, variables: &Variables) {
         let kind = if self.document.kind() == Kind::Job { "Job" } else { "Transformation" };
-        let (folder, file) = (files::address(self.folder()), self.file.file_name().unwrap_or_default());
+        let folder = files::address(self.folder());
+        let file = self.file.file_name().unwrap_or_default();
         let repository_folder = self.repository_folder.as_deref().unwrap_or(self.document.directory());
         variables.set(format!("Internal.{kind}.Name"), self.name());
         variables.set(format!("Internal.{kind}.Filename.Name"), file.to_string_lossy());

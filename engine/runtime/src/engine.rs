@@ -37,7 +37,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(catalog: Catalog) -> Self {
-        let (memory, home) = (Memory::of_machine(), KettleHome::from_environment());
+        let memory = Memory::of_machine();
+        let home = KettleHome::from_environment();
         Self {
             catalog: Arc::new(catalog),
             memory,
@@ -171,7 +172,8 @@ impl Engine {
 
     /// Each step's fields, found without moving a row. It may ask databases to describe queries, until `stop` is given.
     pub fn survey(&self, request: Request, stop: &Stop) -> Result<BTreeMap<String, StepFields>> {
-        let execution = Execution::new(self.clone(), Request { is_preview: true, is_survey: true, ..request }, None);
+        let options = RunOptions { is_preview: true, ..request.options };
+        let execution = Execution::new(self.clone(), Request { options, is_survey: true, ..request }, None);
         let stopped = execution.outer_stop.clone();
         let _stopper = stop.on_stop(move || stopped.stop());
         crate::transformation::survey(&execution)
@@ -366,12 +368,13 @@ impl Run {
         self.monitor.starting_line.release();
     }
 
-    /// The next `rows` rows of a step copy, or as many as come before it ends and within `patience`. `None` when there
+    /// The next `rows` rows of a step copy, or as many as come before it ends and within `time_limit`. `None` when there
     /// is no such copy.
-    pub fn sniff(&self, step: &str, copy: usize, side: Side, rows: usize, patience: Duration) -> Option<Vec<Batch>> {
+    pub fn sniff(&self, step: &str, copy: usize, side: Side, rows: usize, time_limit: Duration) -> Option<Vec<Batch>> {
         let step = self.monitor.steps.get()?.iter().find(|other| other.name == step && other.copy == copy)?;
-        let (batches, began) = (step.sniffers(side).add(rows), Instant::now());
-        let next = || batches.recv_timeout(patience.saturating_sub(began.elapsed())).ok();
+        let batches = step.sniffers(side).add(rows);
+        let began = Instant::now();
+        let next = || batches.recv_timeout(time_limit.saturating_sub(began.elapsed())).ok();
         Some(if step.lifetime.state() == State::Running { std::iter::from_fn(next).collect() } else { Vec::new() })
     }
 

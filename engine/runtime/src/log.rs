@@ -64,7 +64,8 @@ impl Display for LogLine {
         let mark =
             if self.level == Level::Error { concat!("ERROR (version ", env!("CARGO_PKG_VERSION"), ") : ") } else { "" };
         for (index, line) in self.text.split('\n').enumerate() {
-            let (start, line) = (if index == 0 { "" } else { "\n" }, line.trim_end_matches('\r'));
+            let start = if index == 0 { "" } else { "\n" };
+            let line = line.trim_end_matches('\r');
             write!(out, "{start}{time} - {} - {mark}{line}", self.subject)?;
         }
         Ok(())
@@ -131,7 +132,8 @@ impl Log {
 
     pub fn write(&self, level: Level, text: impl Display) {
         if self.shows(level) {
-            let (subject, text) = (self.subject.clone(), text.to_string());
+            let subject = self.subject.clone();
+            let text = text.to_string();
             self.sink.write(&LogLine { time: Timestamp::now(), level, subject, text });
         }
     }

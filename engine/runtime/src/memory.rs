@@ -248,7 +248,8 @@ mod tests {
     #[test]
     fn holders_share_the_budget_and_give_it_back() {
         let memory = Memory::new(3200);
-        let (mut first, mut second) = (memory.reservation(), memory.reservation());
+        let mut first = memory.reservation();
+        let mut second = memory.reservation();
         assert!(first.grow(2400));
         assert!(second.grow(100));
         assert!(!second.grow(1));

@@ -88,7 +88,8 @@ impl Counters {
 impl Counts {
     /// The log line that ends a step.
     pub fn summary(self) -> String {
-        let (Self { input, output, read, written, updated, .. }, errors) = (self, self.errors + self.rejected);
+        let Self { input, output, read, written, updated, .. } = self;
+        let errors = self.errors + self.rejected;
         format!("Finished processing (I={input}, O={output}, R={read}, W={written}, U={updated}, E={errors})")
     }
 }
@@ -213,8 +214,11 @@ impl StepMonitor {
 
     pub fn progress(&self) -> StepProgress {
         let Self { name, copy, counters, lifetime, .. } = self;
-        let (state, started_ms, ended_ms) = (lifetime.state(), lifetime.started_ms, lifetime.ended_ms());
-        let (counts, busy_micros) = (counters.counts(), counters.busy_micros.get());
+        let state = lifetime.state();
+        let started_ms = lifetime.started_ms;
+        let ended_ms = lifetime.ended_ms();
+        let counts = counters.counts();
+        let busy_micros = counters.busy_micros.get();
         StepProgress { name: name.clone(), copy: *copy, state, counts, busy_micros, started_ms, ended_ms }
     }
 }

@@ -18,7 +18,8 @@ pub fn read_row_meta(row_meta: &Element) -> Result<Layout> {
 }
 
 fn write_field(field: &Field) -> Element {
-    let (text, flag) = (Element::new, Element::flag);
+    let text = Element::new;
+    let flag = Element::flag;
     let tags = [
         text("type", field.kind.or(samovar_values::Type::String).name()),
         text("storagetype", "normal"),

@@ -49,7 +49,8 @@ impl Scope {
 
     /// The same surroundings with a copy of the variables, for something that must own them.
     pub fn fork(&self) -> Self {
-        let (variables, log) = (self.variables.clone(), self.log.clone());
+        let variables = self.variables.clone();
+        let log = self.log.clone();
         Self {
             execution: self.execution.clone(),
             name: self.name.clone(),
@@ -275,7 +276,8 @@ impl Scope {
 
     /// The record of a file that this step or entry read or made.
     pub fn result_file(&self, role: FileRole) -> ResultFile {
-        let (parent, origin) = (self.execution.name(), self.name.clone());
+        let parent = self.execution.name();
+        let origin = self.name.clone();
         ResultFile { role, parent, origin, comment: String::new(), time: Timestamp::now() }
     }
 

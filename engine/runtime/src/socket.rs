@@ -125,12 +125,12 @@ fn accept(listener: &TcpListener, greeting: &[u8]) -> io::Result<TcpStream> {
     stream.set_nodelay(true).map(|()| stream)
 }
 
-fn retrying<T>(patience: Duration, stop: &Stop, mut attempt: impl FnMut() -> io::Result<T>) -> Result<T> {
+fn retrying<T>(time_limit: Duration, stop: &Stop, mut attempt: impl FnMut() -> io::Result<T>) -> Result<T> {
     let began = Instant::now();
     loop {
         match attempt() {
-            Err(_) if began.elapsed() < patience => stop.sleep(TRY_EVERY)?,
-            result => return result.or_explain(|| format!("after {} s", patience.as_secs())),
+            Err(_) if began.elapsed() < time_limit => stop.sleep(TRY_EVERY)?,
+            result => return result.or_explain(|| format!("after {} s", time_limit.as_secs())),
         }
     }
 }

@@ -22,7 +22,8 @@ fn executing(options: &str) -> Flow {
 
 fn mapping(child: Flow, rows: &[impl AsRef<str>], output_renames: &[&str]) -> Flow {
     let child = child.then("Out", "MappingOutput", "").to_xml();
-    let (main, renames) = ("<main_path>Y</main_path>", list("connector", output_renames));
+    let main = "<main_path>Y</main_path>";
+    let renames = list("connector", output_renames);
     let ends = format!(
         "<mappings><input><mapping>{main}</mapping></input><output><mapping>{main}{renames}</mapping></output></mappings>"
     );

@@ -54,7 +54,8 @@ fn a_timestamp_is_read_in_its_zone_and_rejected_when_it_does_not_fit() {
 
 #[test]
 fn a_date_has_whole_milliseconds_and_a_timestamp_its_microseconds() {
-    let (field, row) = ("t:Timestamp:ss.SSSSSSSSS", ["01.005000600"]);
+    let field = "t:Timestamp:ss.SSSSSSSSS";
+    let row = ["01.005000600"];
     let flow = changed(field, &row, &["name=t;type=Date"]);
     let back = flow.then("Back", "SelectValues", &list("fields/meta", &["name=t;type=Timestamp"]));
     assert_eq!(back.run().rows("Back"), ["01.005000000"]);

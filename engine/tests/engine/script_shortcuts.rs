@@ -72,8 +72,8 @@ fn a_simple_script_gives_what_the_engine_gives() {
     ];
     let mut random = StdRng::seed_from_u64(11);
     for round in 0..200 {
-        let (script, kind) =
-            (format!("var out = {};", random_expression(&mut random, 3)), ["String", "Number", "Integer"][round % 3]);
+        let script = format!("var out = {};", random_expression(&mut random, 3));
+        let kind = ["String", "Number", "Integer"][round % 3];
         // A loop is beyond what runs directly.
         let [direct, engine] = ["", "do {} while (false)"].map(|more| {
             let ran = javascript(Flow::new().grid("Rows", fields, &rows), &format!("{script}{more}"), kind)

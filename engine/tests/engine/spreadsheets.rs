@@ -103,8 +103,8 @@ fn a_page_saved_as_xls_is_named() {
 fn both_formats_keep_long_texts_and_take_appended_rows() {
     let first: Vec<_> = (0..40).map(|row| format!("={row}_x0041_{}|1900-02-28", "😀甲".repeat(row * 50))).collect();
     for extension in ["xls", "xlsx"] {
-        let (name, file) =
-            (format!("out.{extension}"), format!("extention={extension};if_file_exists=reuse;if_sheet_exists=reuse"));
+        let name = format!("out.{extension}");
+        let file = format!("extention={extension};if_file_exists=reuse;if_sheet_exists=reuse");
         let options = tags("header=Y;appendLines=Y;appendOmitHeader=Y");
         let old = bytes(&write(Flow::new(), &first, &file, &options), &name);
         let new = bytes(&write(Flow::new().file(&name, old), &["last|2024-02-29"], &file, &options), &name);

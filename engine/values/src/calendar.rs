@@ -35,7 +35,10 @@ impl Civil {
     #[inline]
     pub fn from_millis(millis: i64) -> Self {
         let time = millis.rem_euclid(DAY_MILLIS) as i32;
-        let (hour, minute, second, milli) = (time / 3_600_000, time / 60_000 % 60, time / 1000 % 60, time % 1000);
+        let hour = time / 3_600_000;
+        let minute = time / 60_000 % 60;
+        let second = time / 1000 % 60;
+        let milli = time % 1000;
         Self { hour, minute, second, milli, ..Self::from_days(millis.div_euclid(DAY_MILLIS)) }
     }
 
@@ -59,7 +62,8 @@ impl Civil {
     #[inline]
     pub fn days(&self) -> i64 {
         let months = i64::from(self.year) * 12 + i64::from(self.month) - 3;
-        let (year, month) = (months.div_euclid(12), months.rem_euclid(12));
+        let year = months.div_euclid(12);
+        let month = months.rem_euclid(12);
         let days = year * 365 + year.div_euclid(4) + (153 * month + 2) / 5 + i64::from(self.day) - 1;
         let gregorian = days - year.div_euclid(100) + year.div_euclid(400) - GREGORIAN_EPOCH;
         if gregorian >= FIRST_GREGORIAN_DAY { gregorian } else { days - JULIAN_EPOCH }

@@ -15,7 +15,8 @@ const PLAIN: u8 = 2;
 
 /// `strength` is 0 for letters only, 1 with accents, 2 with case, and 3 for identical texts.
 pub(crate) fn write_key(text: &str, strength: u8, out: &mut Vec<u8>) {
-    let (mut accents, mut cases) = (vec![LEVEL_END], vec![LEVEL_END]);
+    let mut accents = vec![LEVEL_END];
+    let mut cases = vec![LEVEL_END];
     for letter in text.nfd() {
         let folded = if letter == 'µ' { letter } else { fold_case(letter) };
         if let Some(rank) = MINOR.chars().position(|minor| minor == letter) {

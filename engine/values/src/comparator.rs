@@ -52,7 +52,8 @@ impl Comparator {
     /// Compares values that are both null or of [`Comparator::kind`].
     #[inline]
     pub fn compare_alike(&self, left: &Value, right: &Value) -> Ordering {
-        let (left_null, right_null) = (is_null(left, self.empty_is_null), is_null(right, self.empty_is_null));
+        let left_null = is_null(left, self.empty_is_null);
+        let right_null = is_null(right, self.empty_is_null);
         match (left, right) {
             _ if left_null || right_null => right_null.cmp(&left_null),
             (Value::String(left), Value::String(right)) => compare_strings(&self.field, left, right),
@@ -87,7 +88,8 @@ pub fn compare_strings(field: &Field, left: &str, right: &str) -> Ordering {
         });
         return left.cmp(&right);
     }
-    let (left, right) = (field.trim.apply(left), field.trim.apply(right));
+    let left = field.trim.apply(left);
+    let right = field.trim.apply(right);
     match left.bytes().zip(right.bytes()).find(|(left, right)| left != right) {
         Some((left, right)) => utf16_rank(left).cmp(&utf16_rank(right)),
         None => left.len().cmp(&right.len()),

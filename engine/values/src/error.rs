@@ -43,7 +43,8 @@ impl ValueError {
 
     /// A fault in a field's settings, found before any value.
     pub(crate) fn setting(field: &Field, cause: impl fmt::Display) -> Self {
-        let (mask, cause) = (field.mask.clone(), cause.to_string());
+        let mask = field.mask.clone();
+        let cause = cause.to_string();
         Self(Box::new(Details { field: field.name.clone(), value: None, expected: field.kind, mask, cause }))
     }
 

@@ -55,7 +55,8 @@ fn all_cases() -> Vec<Case> {
             ["case.json", "expected.json"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
         let has = |name| folder.join(name).exists();
         let is_apt = has("main.ktr") && !has("main.kjb") && !has("setup.postgresql.sql") && !has("setup.mysql.sql");
-        let (settings, is_unordered) = (serde_json::from_str(&settings).unwrap(), expected.contains("\"unordered\""));
+        let settings = serde_json::from_str(&settings).unwrap();
+        let is_unordered = expected.contains("\"unordered\"");
         (is_apt && !expected.contains("\"varying\"") && !expected.contains("files_vary")).then_some(Case {
             folder,
             settings,
@@ -78,7 +79,8 @@ fn sort_lines(file: &mut Vec<u8>) {
 }
 
 fn with_twin_grid(document: &Document) -> Document {
-    let (graph, mut root) = (document.transformation(), document.root().clone());
+    let graph = document.transformation();
+    let mut root = document.root().clone();
     let grid = graph.steps.iter().find(|step| step.kind == "DataGrid").unwrap();
     let mut twin = grid.element.clone();
     twin.child_or_new("name").set_text("twin");
@@ -206,7 +208,8 @@ fn staged_runs_give_the_results_of_local_ones() {
 fn two_executors_give_the_results_of_local_runs() {
     let binary = std::env::var_os("SAMOVAR_BINARY").unwrap().into();
     let engine = engine_on(Driver::new("local-cluster[2,1,1024]", Some(binary)));
-    let (cases, mut mixtures) = (cases_with_stages(&engine), BTreeMap::<_, Vec<_>>::new());
+    let cases = cases_with_stages(&engine);
+    let mut mixtures = BTreeMap::<_, Vec<_>>::new();
     cases.iter().for_each(|(case, kinds)| mixtures.entry(kinds).or_default().push(case));
     assert!(KINDS.iter().all(|kind| mixtures.keys().any(|kinds| kinds.contains(kind))), "{:?}", mixtures.keys());
     let each: usize = std::env::var("SPARK_CASES").map_or(1, |count| count.parse().unwrap());

@@ -19,7 +19,8 @@ pub struct InProcess {
 
 fn task(order: &str, task: usize, blocks: &[Block], scope: &Scope) -> Result<Vec<Block>> {
     let first = Block { port: -1, task: task as i64, data: order.into(), ..Block::default() };
-    let (mut input, mut output) = (Vec::new(), tempfile::tempfile().unwrap());
+    let mut input = Vec::new();
+    let mut output = tempfile::tempfile().unwrap();
     Block::write_all([&first].into_iter().chain(blocks), &mut input)?;
     work(scope.execution().engine().clone(), &input[..], output.try_clone().unwrap(), scope.stop())?;
     output.seek(SeekFrom::Start(0)).unwrap();

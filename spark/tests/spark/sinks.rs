@@ -27,7 +27,8 @@ fn chain(folder: &Path, steps: &[&str], more: &str) -> Request {
     fs::write(folder.join("main.ktr"), format!("<transformation>{more}<order>{hops}</order>{steps}</transformation>"))
         .unwrap();
     let mut request = request(&folder.join("main.ktr"));
-    (request.place, request.sample_rows) = (Place::Spark(String::new()), 0);
+    request.place = Place::Spark(String::new());
+    request.sample_rows = 0;
     request
 }
 
@@ -121,8 +122,10 @@ fn connect(engine: &Engine, request: Request) -> Database {
 #[test]
 fn tables_are_read_by_key_ranges_and_loaded_once() {
     for connection in connections() {
-        let (folder, engine) = (folder_with(std::iter::empty()), samovar_engine::engine());
-        let (from, to) = (format!("spark_from_{}", std::process::id()), format!("spark_to_{}", std::process::id()));
+        let folder = folder_with(std::iter::empty());
+        let engine = samovar_engine::engine();
+        let from = format!("spark_from_{}", std::process::id());
+        let to = format!("spark_to_{}", std::process::id());
         let read = format!(
             "<type>TableInput</type><connection>db</connection><sql>SELECT id, k FROM {from} ORDER BY k;</sql>"
         );

@@ -77,7 +77,8 @@ impl Workers {
     pub fn start<T: Task>(&self, task: &T, view: View, host: impl Host<T>) -> Handle {
         let pool = &self.0;
         pool.threads.call_once(|| {
-            let (supervised, watched) = (pool.clone(), pool.clone());
+            let supervised = pool.clone();
+            let watched = pool.clone();
             std::thread::spawn(move || supervisor::supervise(&supervised));
             std::thread::spawn(move || monitor::watch(&watched));
         });

@@ -32,7 +32,8 @@ pub(super) struct Ports {
 
 impl Ports {
     fn allocate(&self, socket: &Socket, cluster: &Cluster) -> Result<u16> {
-        let (from, to) = (&cluster.servers[socket.from.server], &cluster.servers[socket.to.server]);
+        let from = &cluster.servers[socket.from.server];
+        let to = &cluster.servers[socket.to.server];
         let query = [
             ("rangeStart", &*cluster.base_port.to_string()),
             ("id", &self.run_id),
@@ -64,7 +65,8 @@ pub(super) fn run(execution: &Execution, wish: &OnCluster) -> Result<Outcome> {
     if execution.document().kind() == Kind::Job {
         return Err(Error::new("only a transformation can run clustered; choose that in the job's entries"));
     }
-    let (cluster, run_id) = (Cluster::of(execution)?, uuid::Uuid::new_v4().to_string());
+    let cluster = Cluster::of(execution)?;
+    let run_id = uuid::Uuid::new_v4().to_string();
     let ports = Ports { master: cluster.servers[0].clone(), transformation: execution.name(), run_id };
     let mut ticket =
         Ticket { members: Vec::new(), ports: (wish.last_stage >= ClusterStage::Post).then(|| ports.clone()) };

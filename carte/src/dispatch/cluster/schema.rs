@@ -87,7 +87,8 @@ impl Cluster {
     fn numbered_slaves(&self) -> Vec<usize> {
         let mut sizes = std::iter::successors(Some(11), |slots| Some(slots * 2 + 1));
         let slots = sizes.find(|slots| self.slaves().len() <= slots * 3 / 4).unwrap_or(1);
-        let (field, conventions) = (Field::new("", Type::String), Conventions::from_variables(|_| None));
+        let field = Field::new("", Type::String);
+        let conventions = Conventions::from_variables(|_| None);
         let hash = |slave: usize| java_hash(&field, &self.servers[slave].name.as_str().into(), &conventions) & i32::MAX;
         let mut slaves = Vec::from_iter(self.slaves());
         slaves.sort_by_key(|&slave| std::cmp::Reverse((hash(slave) as usize % slots, slave)));

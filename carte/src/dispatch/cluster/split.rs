@@ -43,7 +43,8 @@ pub(super) fn split(
 
 fn sockets_of<'a>(link: &Link, placement: &'a Placement) -> Vec<Socket<'a>> {
     let ends = |step: usize| {
-        let (servers, step) = (placement.steps[step].copies.iter().enumerate(), placement.steps[step].name());
+        let servers = placement.steps[step].copies.iter().enumerate();
+        let step = placement.steps[step].name();
         servers.flat_map(move |(server, copies)| (0..*copies).map(move |copy| End { server, step, copy }))
     };
     let pairs = ends(link.from).flat_map(|from| ends(link.to).map(move |to| Socket { from, to }));
@@ -51,7 +52,8 @@ fn sockets_of<'a>(link: &Link, placement: &'a Placement) -> Vec<Socket<'a>> {
 }
 
 fn remote_step(Socket { from, to }: &Socket, port: u16, spread: Option<Partitioning>, cluster: &Cluster) -> Element {
-    let (writer, reader) = (&cluster.servers[from.server], &cluster.servers[to.server]);
+    let writer = &cluster.servers[from.server];
+    let reader = &cluster.servers[to.server];
     let Partitioning { method, schema, field } =
         spread.unwrap_or(Partitioning { method: "none", schema: "", field: "" });
     let partitioning =

@@ -125,7 +125,8 @@ impl Running for WorkerRun {
     }
 
     fn sniff(&self, sniff: Sniff) -> Option<Vec<Batch>> {
-        let (step, copy) = (sniff.step.clone(), sniff.copy);
+        let step = sniff.step.clone();
+        let copy = sniff.copy;
         if let Some(Answer::Rows(rows)) =
             self.ask(|question| Command::Sniff(question, sniff), SNIFF_TIMEOUT + PROGRESS_TIMEOUT)
         {

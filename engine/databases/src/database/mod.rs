@@ -187,7 +187,8 @@ impl Database {
     /// Runs `work`, and undoes it if it fails. The outer error means that the transaction is lost.
     pub(crate) fn undoably<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Result<T>> {
         const NAME: &str = "samovar";
-        let (turn, dialect) = (self.0.session.lock(), self.0.names.dialect);
+        let turn = self.0.session.lock();
+        let dialect = self.0.names.dialect;
         let is_guarded = turn.borrow().in_transactions && self.0.undo == Undo::Savepoints;
         let execute = |sql: String| if is_guarded { self.with(|connection| connection.execute(&sql)) } else { Ok(0) };
         execute(dialect.savepoint(NAME))?;
@@ -233,7 +234,8 @@ impl Database {
             let result = self.with(|connection| connection.query(sql, &parameters, limit, &mut watched));
             return refusal.map_or(result, Err);
         }
-        let (mut queue, mut empty) = (BatchQueue::new(memory), None);
+        let mut queue = BatchQueue::new(memory);
+        let mut empty = None;
         let mut keep = |rows: Batch| {
             empty.get_or_insert_with(|| rows.slice(0, 0));
             if rows.is_empty() { Ok(()) } else { queue.push(rows) }

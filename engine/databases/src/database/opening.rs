@@ -16,7 +16,7 @@ use crate::{
     binding::Binding,
     clock::Clocks,
     definition::{Definition, Protocol},
-    driver::{Surroundings, TimeFields},
+    driver::{DriverContext, TimeFields},
     lasting::Uncommitted,
     names::Names,
     sessions::{Leased, Reserve, Wanted},
@@ -73,7 +73,8 @@ impl Database {
         }
         let database = open(owner.stop(), Purpose::Shared)?;
         if connections.is_empty() {
-            let (shared, log) = (shared.clone(), owner.log().clone());
+            let shared = shared.clone();
+            let log = owner.log().clone();
             owner.on_finish(move |outcome| shared.finish(outcome, &log));
         }
         connections.insert(database.0.name.clone(), database.clone());
@@ -133,7 +134,7 @@ impl Database {
         connection: Leased,
         definition: &Definition,
         caller: Caller,
-        around: Surroundings,
+        around: DriverContext,
         is_shared: bool,
     ) -> Result<Self> {
         let binding = Binding {
@@ -234,8 +235,8 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn surroundings(&self, definition: &Definition) -> Result<Surroundings> {
-        Ok(Surroundings {
+    fn surroundings(&self, definition: &Definition) -> Result<DriverContext> {
+        Ok(DriverContext {
             stop: self.stop.clone(),
             clock: self.clocks.in_zone(&self.zone_of(definition)?, &self.warnings),
             local_clock: self.clocks.in_zone(&self.conventions.zone, &self.warnings),

@@ -102,9 +102,9 @@ pub(crate) trait Dialect: Sync {
     /// A query for a table's unique keys, a row for each column: the key, whether it is primary, and the column.
     fn unique_keys(&self) -> &'static str;
 
-    /// A query for the one row of a table's [`crate::catalog::Habits`].
+    /// A query for the one row of a table's [`crate::catalog::TableTraits`].
     /// `None` where tables have no triggers, constraints or counters.
-    fn habits(&self) -> Option<&'static str>;
+    fn table_traits(&self) -> Option<&'static str>;
 
     /// What `{schema}` stands for when no schema is given.
     fn usual_schema(&self) -> &'static str {

@@ -73,7 +73,8 @@ impl Dialect for Mysql {
     }
 
     fn column_type(&self, field: &Field, types: Types) -> String {
-        let (length, precision) = (field.length, field.precision);
+        let length = field.length;
+        let precision = field.precision;
         let name = match field.kind {
             Type::Date | Type::Timestamp => "DATETIME",
             Type::Boolean if types.has_booleans => "BOOLEAN",
@@ -123,7 +124,7 @@ impl Dialect for Mysql {
         WHERE table_schema = {schema} AND table_name = {table} AND non_unique = 0 ORDER BY 1, seq_in_index"
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         (*self != Self::Doris).then_some(HABITS)
     }
 

@@ -48,7 +48,8 @@ impl Dialect for Oracle {
     }
 
     fn column_type(&self, field: &Field, types: Types) -> String {
-        let (length, precision) = (field.length, field.precision);
+        let length = field.length;
+        let precision = field.precision;
         let name = match field.kind {
             Type::Timestamp if types.has_timestamps => "TIMESTAMP",
             Type::Date | Type::Timestamp => "DATE",
@@ -92,7 +93,7 @@ impl Dialect for Oracle {
         ORDER BY 1, c.column_position"
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         Some(HABITS)
     }
 

@@ -58,7 +58,8 @@ impl Dialect for Postgresql {
     }
 
     fn column_type(&self, field: &Field, types: Types) -> String {
-        let (length, precision) = (field.length, field.precision.max(0));
+        let length = field.length;
+        let precision = field.precision.max(0);
         let name = match field.kind {
             Type::Date | Type::Timestamp => "TIMESTAMP",
             Type::Boolean if types.has_booleans => "BOOLEAN",
@@ -112,7 +113,7 @@ impl Dialect for Postgresql {
         true
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         (*self == Self::Standard).then_some(HABITS)
     }
 

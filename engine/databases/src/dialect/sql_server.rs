@@ -52,7 +52,8 @@ impl Dialect for SqlServer {
     }
 
     fn column_type(&self, field: &Field, types: Types) -> String {
-        let (length, precision) = (field.length, field.precision);
+        let length = field.length;
+        let precision = field.precision;
         let name = match field.kind {
             Type::Date | Type::Timestamp => "DATETIME",
             Type::Boolean if types.has_booleans => "BIT",
@@ -103,7 +104,7 @@ impl Dialect for SqlServer {
         WHERE i.object_id = OBJECT_ID({name}) AND i.is_unique = 1 ORDER BY 1, k.key_ordinal"
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         Some(HABITS)
     }
 

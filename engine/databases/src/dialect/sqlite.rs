@@ -57,7 +57,7 @@ impl Dialect for Sqlite {
         WHERE i.\"unique\" AND i.origin <> 'pk'"
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         Some(
             "SELECT
             EXISTS (SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view') AND tbl_name = {table} COLLATE NOCASE)

@@ -25,7 +25,8 @@ impl Dialect for Standard {
     }
 
     fn column_type(&self, field: &Field, types: Types) -> String {
-        let (length, precision) = (field.length, field.precision.max(0));
+        let length = field.length;
+        let precision = field.precision.max(0);
         let name = match field.kind {
             Type::Date | Type::Timestamp => "TIMESTAMP",
             Type::Boolean if types.has_booleans => "BOOLEAN",
@@ -48,7 +49,7 @@ impl Dialect for Standard {
         ""
     }
 
-    fn habits(&self) -> Option<&'static str> {
+    fn table_traits(&self) -> Option<&'static str> {
         Some("")
     }
 

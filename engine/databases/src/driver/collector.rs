@@ -24,7 +24,8 @@ impl Collector {
         match value {
             Ok(value) => self.columns[column].push(&value),
             Err(cause) => {
-                let (row, name) = (self.earlier_rows + self.rows + 1, &self.layout[column].name);
+                let row = self.earlier_rows + self.rows + 1;
+                let name = &self.layout[column].name;
                 return Err(Error::new(format!("row {row} of the result, column [{name}]: {cause}")));
             }
         }
@@ -46,7 +47,8 @@ impl Collector {
 
     pub fn finish(&mut self) -> Batch {
         let rows = std::mem::take(&mut self.rows);
-        (self.bytes, self.earlier_rows) = (0, self.earlier_rows + rows);
+        self.bytes = 0;
+        self.earlier_rows += rows;
         Batch::new(self.layout.clone(), self.columns.iter_mut().map(ColumnBuilder::finish).collect(), rows)
     }
 }

@@ -29,7 +29,9 @@ impl Matches {
     pub(crate) fn from_numbered(found: &Batch, asked: usize, limit: usize) -> (Self, bool) {
         let last = found.layout().len() - 1;
         let number = |row: &usize| values::integer(&found.column(last).get(*row)).unwrap_or(0) as usize;
-        let (mut rows, mut counts, mut has_several) = (Vec::from_iter(0..found.len()), vec![0; asked], false);
+        let mut rows = Vec::from_iter(0..found.len());
+        let mut counts = vec![0; asked];
+        let mut has_several = false;
         rows.sort_by_cached_key(number);
         rows.retain(|row| {
             let count = &mut counts[number(row)];
@@ -44,7 +46,9 @@ impl Matches {
 
     /// Deals the results of two queries into one order: `is_second` says which one each row of parameters went to.
     pub(crate) fn merged(parts: [Self; 2], is_second: &[bool], conventions: &Conventions) -> Result<Self> {
-        let (mut places, mut picks, mut counts) = ([0, 0], Vec::new(), Vec::new());
+        let mut places = [0, 0];
+        let mut picks = Vec::new();
+        let mut counts = Vec::new();
         for part in is_second.iter().map(|is_second| usize::from(*is_second)) {
             let rows = parts[part].of(places[part]);
             counts.push(rows.len() as u64);

@@ -32,7 +32,7 @@ use crate::{
 
 /// What a connection needs from the run that it serves.
 #[derive(Clone)]
-pub(crate) struct Surroundings {
+pub(crate) struct DriverContext {
     pub stop: Stop,
     pub clock: Clock,
     /// That of the running zone, for columns with only a date or only a time, which no zone moves.
@@ -87,7 +87,7 @@ pub(crate) trait Connection: Send {
     fn is_broken(&self) -> bool;
 
     /// Makes it the connection of another step or run. A driver needs this if its sessions are opened ahead, or reset.
-    fn serve(&mut self, _around: Surroundings) {}
+    fn serve(&mut self, _around: DriverContext) {}
 
     /// Rolls back, and makes the server forget all that the session has set or holds. False if it cannot be sure to.
     fn reset(&mut self) -> bool {
@@ -198,11 +198,12 @@ fn count_distinct_by_union(on: &mut (impl Connection + ?Sized), target: &Target,
 }
 
 fn distinct_sql(target: &Target, rest: &str) -> String {
-    let (columns, table) = (target.column_list(), &target.table);
+    let columns = target.column_list();
+    let table = &target.table;
     format!("SELECT COUNT(*) FROM (SELECT DISTINCT * FROM (SELECT {columns} FROM {table} WHERE 1 = 0{rest}) a) b")
 }
 
-pub(crate) fn connect(definition: &Definition, around: Surroundings) -> Result<Box<dyn Connection>> {
+pub(crate) fn connect(definition: &Definition, around: DriverContext) -> Result<Box<dyn Connection>> {
     crate::choose_tls_provider();
     Ok(match definition.protocol {
         Protocol::Postgresql | Protocol::Redshift => Box::new(postgresql::Client::connect(definition, around)?),

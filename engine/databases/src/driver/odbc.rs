@@ -9,7 +9,7 @@ use samovar_runtime::{Error, Result, Stop};
 use samovar_values::{Batch, Civil, Field, Layout, Type, Value, departures, is_true};
 
 use super::{
-    Connection, Matches, Sink, Surroundings, Target,
+    Connection, DriverContext, Matches, Sink, Target,
     collector::{self, Collector, Decoded, decimal_field, integer_field},
     worker::Worker,
 };
@@ -28,7 +28,7 @@ pub(super) struct Client {
 
 struct Session {
     connection: odbc_api::Connection<'static>,
-    around: Surroundings,
+    around: DriverContext,
 }
 
 fn failure(error: odbc_api::Error) -> Error {
@@ -48,7 +48,7 @@ fn connection_string(definition: &Definition) -> String {
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
         let text = connection_string(definition);
         let stop = around.stop.clone();
         let open = move || {
@@ -90,7 +90,9 @@ impl Session {
         mut after_row: impl FnMut(&mut Collector) -> Result<()>,
     ) -> Result<Matches> {
         let mut statement = self.connection.prepare(sql).map_err(failure)?;
-        let (clocks, mut rows, mut counts) = (self.around.clock.of_fields(parameters.layout()), None, Vec::new());
+        let clocks = self.around.clock.of_fields(parameters.layout());
+        let mut rows = None;
+        let mut counts = Vec::new();
         for row in parameters.rows() {
             self.around.stop.check()?;
             let cells = row.values().zip(parameters.layout().iter()).zip(&clocks);
@@ -174,7 +176,7 @@ impl Drop for Session {
 }
 
 /// Values are read as text, which every driver can give.
-fn decode(row: &mut CursorRow, column: u16, kind: Type, around: &Surroundings, size: &mut usize) -> Decoded<'static> {
+fn decode(row: &mut CursorRow, column: u16, kind: Type, around: &DriverContext, size: &mut usize) -> Decoded<'static> {
     if kind == Type::Binary {
         let mut bytes = Vec::new();
         let is_there = row.get_binary(column, &mut bytes).map_err(|error| error.to_string())?;
@@ -209,7 +211,8 @@ fn bound(value: Value, kind: Type, clock: &Clock) -> Box<dyn InputParameter> {
         (Value::Number(number), _) => Box::new(number),
         (Value::Boolean(flag), _) => Box::new(odbc_api::Bit::from_bool(flag)),
         (Value::BigNumber(number), _) => {
-            let (text, scale) = (number.to_plain_string(), number.fractional_digit_count().clamp(0, 38) as i16);
+            let text = number.to_plain_string();
+            let scale = number.fractional_digit_count().clamp(0, 38) as i16;
             let precision = text.bytes().filter(u8::is_ascii_digit).count();
             Box::new(WithDataType::new(VarCharBox::from_string(text), DataType::Decimal { precision, scale }))
         }
@@ -270,7 +273,8 @@ impl Connection for Client {
     }
 
     fn execute_each(&mut self, sql: &str, parameters: &Batch) -> Result<u64> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         let found = self.ask(move |session| {
             session.run(&sql, &parameters, 0, |rows| {
                 rows.finish();
@@ -286,7 +290,8 @@ impl Connection for Client {
     }
 
     fn query(&mut self, sql: &str, parameters: &Batch, limit: usize, sink: Sink) -> Result<()> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         let work = move |session: &mut Session, sink: Sink| {
             let size = session.around.batch_rows;
             let rest = session
@@ -297,7 +302,8 @@ impl Connection for Client {
     }
 
     fn query_each(&mut self, sql: &str, parameters: &Batch, limit: usize) -> Result<Matches> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         self.ask(move |session| session.run(&sql, &parameters, limit, |_| Ok(())))
     }
 

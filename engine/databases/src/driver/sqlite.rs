@@ -11,7 +11,7 @@ use samovar_runtime::{Error, Result, StopGuard};
 use samovar_values::{Batch, Field, Layout, Row, Type, Value, departures};
 
 use super::{
-    Connection, Matches, Sink, Surroundings, Target,
+    Connection, DriverContext, Matches, Sink, Target,
     collector::{self, Collector, Decoded, decimal_field, integer_field},
 };
 use crate::{
@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How long another connection's lock is waited for, unless `busy_timeout` says otherwise.
-const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// A wait for a lock cannot be interrupted, so it is made of short ones.
 const LOCK_ATTEMPT: Duration = Duration::from_millis(100);
@@ -36,9 +36,9 @@ const PRAGMAS: [&str; 5] = ["journal_mode", "synchronous", "foreign_keys", "case
 
 pub(super) struct Client {
     file: rusqlite::Connection,
-    around: Surroundings,
+    around: DriverContext,
     dates_as_text: bool,
-    lock_patience: Duration,
+    lock_time_limit: Duration,
     auto_commit: bool,
     refuses_writes: bool,
     /// The transaction that SQLite rolled back by itself after an error.
@@ -47,7 +47,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
         let file = rusqlite::Connection::open(&definition.database).map_err(failure)?;
         file.busy_timeout(LOCK_ATTEMPT).map_err(failure)?;
         let handle = file.get_interrupt_handle();
@@ -56,7 +56,7 @@ impl Client {
             file,
             around,
             dates_as_text: definition.options.is("date_class", "TEXT"),
-            lock_patience: definition.options.timeout("busy_timeout", 1).unwrap_or(LOCK_PATIENCE),
+            lock_time_limit: definition.options.timeout("busy_timeout", 1).unwrap_or(LOCK_TIME_LIMIT),
             auto_commit: true,
             refuses_writes: false,
             lost_transaction: false,
@@ -79,7 +79,7 @@ impl Client {
             match work() {
                 Err(error)
                     if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy)
-                        && since.elapsed() < self.lock_patience =>
+                        && since.elapsed() < self.lock_time_limit =>
                 {
                     std::thread::sleep(LOCK_ATTEMPT / 10);
                 }
@@ -195,7 +195,8 @@ impl Client {
     fn field(&self, name: &str, declared: &str) -> Field {
         let declared = declared.to_uppercase();
         let mut sizes = declared.split(['(', ',', ')']).skip(1).map_while(|size| size.trim().parse().ok());
-        let (length, scale) = (sizes.next(), sizes.next().unwrap_or(0));
+        let length = sizes.next();
+        let scale = sizes.next().unwrap_or(0);
         let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
         match length {
             _ if has(&["BOOL"]) => Field::new(name, Type::Boolean),
@@ -220,7 +221,8 @@ impl Client {
         report: impl Fn(&rusqlite::Connection) -> T,
     ) -> Result<Vec<T>> {
         self.writing(|client| {
-            let (mut statement, clocks) = (client.prepare(sql)?, client.around.clock.of_fields(rows.layout()));
+            let mut statement = client.prepare(sql)?;
+            let clocks = client.around.clock.of_fields(rows.layout());
             let run = |row| {
                 client.bind(&mut statement, row, &clocks)?;
                 client.read(&mut statement, 0, |_| Ok(())).map(|_| report(&client.file))
@@ -237,7 +239,8 @@ impl Client {
         limit: usize,
         mut after_row: impl FnMut(&mut Collector) -> Result<()>,
     ) -> Result<Matches> {
-        let (mut statement, clocks) = (self.prepare(sql)?, self.around.clock.of_fields(parameters.layout()));
+        let mut statement = self.prepare(sql)?;
+        let clocks = self.around.clock.of_fields(parameters.layout());
         let mut counts = Vec::new();
         self.bind(&mut statement, parameters.row(0), &clocks)?;
         let mut rows = self.collector(&mut statement)?;
@@ -269,7 +272,7 @@ fn has_microseconds(value: ValueRef) -> bool {
     value.as_str().ok().and_then(Wall::parse).is_some_and(|wall| !wall.nanos.is_multiple_of(1_000_000))
 }
 
-fn push(rows: &mut Collector, row: &rusqlite::Row, around: &Surroundings) -> Result<()> {
+fn push(rows: &mut Collector, row: &rusqlite::Row, around: &DriverContext) -> Result<()> {
     let mut size = 0;
     for column in 0..rows.layout.len() {
         let stored = row.get_ref_unwrap(column);
@@ -281,7 +284,7 @@ fn push(rows: &mut Collector, row: &rusqlite::Row, around: &Surroundings) -> Res
 }
 
 /// Any column may hold any value; what is not of its type goes through its text.
-fn decode<'a>(stored: ValueRef<'a>, kind: Type, around: &Surroundings) -> Decoded<'a> {
+fn decode<'a>(stored: ValueRef<'a>, kind: Type, around: &DriverContext) -> Decoded<'a> {
     let text: Cow<str> = match (stored, kind) {
         (ValueRef::Null, _) => return Ok(Value::Null),
         (ValueRef::Integer(value), Type::Integer) => return Ok(Value::Integer(value)),
@@ -351,7 +354,8 @@ impl Connection for Client {
 
     fn execute(&mut self, sql: &str) -> Result<u64> {
         self.writing(|client| {
-            let (mut statements, mut first) = (rusqlite::Batch::new(&client.file, sql), None);
+            let mut statements = rusqlite::Batch::new(&client.file, sql);
+            let mut first = None;
             while let Some(mut statement) = client.patiently(|| statements.next())? {
                 let read = client.read(&mut statement, 0, |_| Ok(()))?;
                 first.get_or_insert(if statement.readonly() { read } else { client.file.changes() });

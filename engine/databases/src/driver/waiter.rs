@@ -28,12 +28,12 @@ impl Waiter {
         Self { stopped, _guard: stop.on_stop(move || _ = sender.send(true)) }
     }
 
-    /// The result of `work`, unless the run is stopped or the server is silent for longer than `patience`.
-    pub fn wait<T>(&mut self, patience: Option<Duration>, work: impl Future<Output = T>) -> Result<T, Error> {
+    /// The result of `work`, unless the run is stopped or the server is silent for longer than `time_limit`.
+    pub fn wait<T>(&mut self, time_limit: Option<Duration>, work: impl Future<Output = T>) -> Result<T, Error> {
         network::runtime().block_on(async {
             let timeout = async {
-                match patience {
-                    Some(patience) => tokio::time::sleep(patience).await,
+                match time_limit {
+                    Some(time_limit) => tokio::time::sleep(time_limit).await,
                     None => std::future::pending().await,
                 }
             };
@@ -42,7 +42,7 @@ impl Waiter {
                 _ = self.stopped.wait_for(|stopped| *stopped) => Err(Error::stopped()),
                 result = work => Ok(result),
                 () = timeout => {
-                    Err(Error::new(format!("the server did not answer within {:?}", patience.unwrap_or_default())))
+                    Err(Error::new(format!("the server did not answer within {:?}", time_limit.unwrap_or_default())))
                 }
             }
         })

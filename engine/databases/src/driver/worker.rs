@@ -23,7 +23,7 @@ pub(super) struct Worker<S> {
     jobs: Option<mpsc::Sender<Job<S>>>,
     ended: oneshot::Receiver<()>,
     waiter: Waiter,
-    pub patience: Option<Duration>,
+    pub time_limit: Option<Duration>,
 }
 
 fn gone() -> Error {
@@ -31,9 +31,10 @@ fn gone() -> Error {
 }
 
 impl<S: 'static> Worker<S> {
-    pub fn start(stop: &Stop, patience: Duration, open: impl FnOnce() -> Result<S> + Send + 'static) -> Result<Self> {
-        let ((jobs, queue), (opening, opened), (ending, ended)) =
-            (mpsc::channel::<Job<S>>(), oneshot::channel(), oneshot::channel());
+    pub fn start(stop: &Stop, time_limit: Duration, open: impl FnOnce() -> Result<S> + Send + 'static) -> Result<Self> {
+        let (jobs, queue) = mpsc::channel::<Job<S>>();
+        let (opening, opened) = oneshot::channel();
+        let (ending, ended) = oneshot::channel();
         let serve = move || {
             match open() {
                 Ok(mut session) => {
@@ -46,8 +47,8 @@ impl<S: 'static> Worker<S> {
         };
         std::thread::Builder::new().name("database".into()).spawn(serve).or_explain(|| "cannot start a thread")?;
         let mut waiter = Waiter::new(stop);
-        waiter.wait(Some(patience), opened)?.map_err(|_| Error::new("the driver cannot log in to this server"))??;
-        Ok(Self { jobs: Some(jobs), ended, waiter, patience: None })
+        waiter.wait(Some(time_limit), opened)?.map_err(|_| Error::new("the driver cannot log in to this server"))??;
+        Ok(Self { jobs: Some(jobs), ended, waiter, time_limit: None })
     }
 
     pub fn is_gone(&self) -> bool {
@@ -76,7 +77,7 @@ impl<S: 'static> Worker<S> {
         let jobs = self.jobs.take().ok_or_else(gone)?;
         jobs.send(Box::new(job)).map_err(|_| gone())?;
         loop {
-            match self.waiter.wait(self.patience, messages.recv())?.ok_or_else(gone)? {
+            match self.waiter.wait(self.time_limit, messages.recv())?.ok_or_else(gone)? {
                 Message::Rows(rows) => sink(rows)?,
                 Message::Done(result) => {
                     self.jobs = Some(jobs);

@@ -10,7 +10,7 @@ use samovar_runtime::{Error, Result, Scope, SessionWait, Stop};
 use super::{Lease, idle};
 use crate::{
     definition::{Definition, Protocol},
-    driver::{self, Connection, Surroundings},
+    driver::{self, Connection, DriverContext},
     options::Options,
 };
 
@@ -31,7 +31,7 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub fn of(definition: &Definition, around: &Surroundings) -> Self {
+    pub fn of(definition: &Definition, around: &DriverContext) -> Self {
         Self {
             protocol: definition.protocol,
             host: definition.host.clone(),
@@ -54,7 +54,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn log_in(definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn log_in(definition: &Definition, around: DriverContext) -> Result<Self> {
         Ok(Self {
             identity: Identity::of(definition, &around),
             connection: driver::connect(definition, around)?,
@@ -64,7 +64,7 @@ impl Session {
     }
 
     /// An idle session if one still answers, and else a new one.
-    pub fn open(definition: &Definition, around: Surroundings, lease: Option<&Lease>) -> Result<Self> {
+    pub fn open(definition: &Definition, around: DriverContext, lease: Option<&Lease>) -> Result<Self> {
         let resume = |mut session: Self| {
             session.connection.serve(around.clone());
             session.connection.resume(definition).ok().map(|()| session)

@@ -16,7 +16,7 @@ use samovar_runtime::{Result, Scope};
 
 use crate::{
     definition::Definition,
-    driver::{Connection, Surroundings},
+    driver::{Connection, DriverContext},
 };
 
 /// A session with the right to it. When it is dropped, it is closed or kept for a later run.
@@ -28,7 +28,7 @@ pub(crate) struct Leased {
 
 impl Leased {
     /// For a step or an entry.
-    pub fn for_step(scope: &Scope, definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn for_step(scope: &Scope, definition: &Definition, around: DriverContext) -> Result<Self> {
         let Some(slot) = scope.execution().extension::<Reserve>().claim(definition, &around) else {
             let lease = lease::take(scope, &[definition], &around.stop)?.pop().flatten();
             return Self::open(scope, definition, around, lease);
@@ -41,7 +41,7 @@ impl Leased {
 
     /// For what a run does beside its steps. Once the run is stopped or has failed, this does not wait for a turn: its
     /// log tables must be written before its worker is killed.
-    pub fn apart(scope: &Scope, definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn apart(scope: &Scope, definition: &Definition, around: DriverContext) -> Result<Self> {
         let lease = match lease::take(scope, &[definition], scope.stop()) {
             Err(error) if error.is_stopped() && !around.stop.is_stopped() => None,
             leases => leases?.pop().flatten(),
@@ -50,11 +50,11 @@ impl Leased {
     }
 
     /// For use outside any run. It is a new login, which is not counted and does not wait.
-    pub fn standalone(definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn standalone(definition: &Definition, around: DriverContext) -> Result<Self> {
         Ok(Self { session: Some(Session::log_in(definition, around)?), lease: None })
     }
 
-    fn open(scope: &Scope, definition: &Definition, around: Surroundings, lease: Option<Lease>) -> Result<Self> {
+    fn open(scope: &Scope, definition: &Definition, around: DriverContext, lease: Option<Lease>) -> Result<Self> {
         let mut backoff = login::Backoff::new(scope);
         loop {
             match Session::open(definition, around.clone(), lease.as_ref()) {

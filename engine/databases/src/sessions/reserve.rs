@@ -11,13 +11,13 @@ use samovar_runtime::{Error, Quota, Result, Scope};
 use super::{Identity, Lease, Session, lease, login::Backoff};
 use crate::{
     definition::{Definition, Protocol},
-    driver::Surroundings,
+    driver::DriverContext,
 };
 
 /// The sessions that a transformation needs of one connection.
 pub(crate) struct Wanted {
     pub definition: Definition,
-    pub around: Surroundings,
+    pub around: DriverContext,
     pub count: usize,
 }
 
@@ -50,7 +50,7 @@ impl Reserve {
     }
 
     /// A step may have changed its connection, as a bulk loader does. It then gets a lease alone.
-    pub(super) fn claim(&self, definition: &Definition, around: &Surroundings) -> Option<Slot> {
+    pub(super) fn claim(&self, definition: &Definition, around: &DriverContext) -> Option<Slot> {
         let identity = Identity::of(definition, around);
         let quota = definition.quota();
         let mut slots = self.0.lock();

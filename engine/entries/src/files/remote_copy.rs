@@ -12,7 +12,8 @@ pub fn files(place: &Location, wildcard: &Wildcard, subfolders: bool) -> Result<
     if !place.facts().ok_or_else(|| Error::new(format_args!("cannot find {place}")))?.is_folder {
         return Ok(vec![(place.clone(), place.short_name())]);
     }
-    let (mut found, mut folders) = (Vec::new(), vec![(place.clone(), String::new())]);
+    let mut found = Vec::new();
+    let mut folders = vec![(place.clone(), String::new())];
     while let Some((folder, above)) = folders.pop() {
         if above.matches('/').count() > MAX_DEPTH {
             return Err(Error::new(format_args!("{folder} is more than {MAX_DEPTH} folders deep")));

@@ -44,7 +44,8 @@ impl Running {
         let values = self.converter.whole_column(batch.column(self.subject))?;
         let so_far = |(value, &line): (Value, &i64)| {
             if line == 1 {
-                (self.sum, self.count) = (Value::Null, 0);
+                self.sum = Value::Null;
+                self.count = 0;
             }
             self.count += i64::from(!value.is_null());
             add_to(&mut self.sum, value);

@@ -48,7 +48,8 @@ enum Check {
 impl Test {
     pub fn new(condition: &Condition, layout: &Layout, conventions: &Conventions) -> Result<Self> {
         let test = |left, right, check| Self { left, right, check, as_numbers: None, conventions: conventions.clone() };
-        let (function, nothing) = (condition.function, Operand::Constant(Value::Null));
+        let function = condition.function;
+        let nothing = Operand::Constant(Value::Null);
         if function == Function::True || condition.left.is_empty() {
             return Ok(test(0, nothing, Check::Always(function == Function::True)));
         }
@@ -196,7 +197,8 @@ impl Check {
             Function::Greater => [false, false, true],
             Function::AtLeast => [false, true, true],
             _ => {
-                let (left, right) = (PlainText::new(left, conventions)?, PlainText::new(right, conventions)?);
+                let left = PlainText::new(left, conventions)?;
+                let right = PlainText::new(right, conventions)?;
                 let matcher = if let Operand::Constant(value) = operand {
                     Some(Matcher::new(function, &right, value)?)
                 } else {

@@ -86,7 +86,8 @@ fn write_big_number(number: &BigDecimal, out: &mut Vec<u8>) {
     if number.is_zero() {
         return;
     }
-    let (start, (digits, scale)) = (out.len(), number.as_bigint_and_scale());
+    let start = out.len();
+    let (digits, scale) = number.as_bigint_and_scale();
     let digits = digits.magnitude().to_string();
     write_integer(digits.len() as i64 - scale, out);
     out.extend(digits.trim_end_matches('0').bytes().chain([0]));

@@ -119,7 +119,9 @@ impl KeyEncoder {
     /// For Kettle's hash tables, which tell letter cases apart whatever an earlier sort said.
     pub fn exact(mut self) -> Self {
         for Part { rules, .. } in &mut self.parts {
-            (rules.ignore_case, rules.collator, rules.descending) = (false, None, false);
+            rules.ignore_case = false;
+            rules.collator = None;
+            rules.descending = false;
         }
         self
     }
@@ -203,7 +205,8 @@ mod tests {
         ) {
             let kind = values[0].kind().or(values[1].kind());
             let field = Field { descending, ignore_case, collator, ..Field::new("key", kind) };
-            let (layout, conventions) = (Layout::from_iter([field.clone()]), Conventions::default());
+            let layout = Layout::from_iter([field.clone()]);
+            let conventions = Conventions::default();
             let batch = Batch::from_rows(&layout, values.iter().map(|value| [value.clone()]));
             let keys = KeyEncoder::new(&layout, &[0], &conventions).encode(&batch).unwrap();
             let order = Comparator::new(&field, &field, &conventions).unwrap().compare_alike(&values[0], &values[1]);

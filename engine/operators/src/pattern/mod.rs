@@ -116,7 +116,8 @@ impl Pattern {
 
     /// Java's `split` with a negative limit: empty parts at the end are kept.
     pub fn split<'a>(&self, text: &'a str) -> Result<Vec<&'a str>> {
-        let (mut parts, mut start) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut start = 0;
         self.each_match(text, false, |found, _| {
             if found.end > 0 {
                 parts.push(&text[start..found.start]);
@@ -172,7 +173,8 @@ impl Pattern {
     ///
     /// Where Java would fail, `lenient` takes a `$` or a last `\` as itself.
     pub fn replacement(&self, template: &str, lenient: bool) -> Result<Replacement> {
-        let (mut pieces, mut rest) = (Vec::new(), template);
+        let mut pieces = Vec::new();
+        let mut rest = template;
         while let Some(at) = rest.find(['$', '\\']) {
             pieces.push(Piece::Text(rest[..at].into()));
             let (mark, after) = rest[at..].split_at(1);
@@ -225,7 +227,8 @@ mod tests {
     use super::*;
 
     fn replaced(pattern: &str, template: &str, text: &str) -> String {
-        let (pattern, mut out) = (Pattern::new(pattern, PatternFlags::default()).unwrap(), String::new());
+        let pattern = Pattern::new(pattern, PatternFlags::default()).unwrap();
+        let mut out = String::new();
         pattern.replace_all(text, &pattern.replacement(template, true).unwrap(), &mut out).unwrap();
         out
     }

@@ -49,7 +49,9 @@ impl Cursor {
             return Ok(());
         };
         self.rows_before += self.batch.len();
-        (self.keys, self.batch, self.row) = (self.encoder.encode(&batch)?, batch, 0);
+        self.keys = self.encoder.encode(&batch)?;
+        self.batch = batch;
+        self.row = 0;
         Ok(())
     }
 

@@ -43,7 +43,9 @@ impl Held {
 
     /// The rows of a piece, which is never empty.
     pub fn merge(&self, piece: usize) -> Batch {
-        let (mut batches, mut entries, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+        let mut batches = Vec::new();
+        let mut entries = Vec::new();
+        let mut sources = Vec::new();
         for (number, run) in self.runs.iter().enumerate() {
             let rows = self.rows_of(piece, number);
             if !rows.is_empty() {
@@ -72,7 +74,8 @@ impl Held {
             Some((self.runs[first.run as usize].key(first.row as usize), first.run as usize, first.row as usize))
         });
         let is_before = |row, border: &Option<_>| border.is_none_or(|border| (run.key(row), number, row) < border);
-        let (mut low, mut high) = (0, run.rows.len());
+        let mut low = 0;
+        let mut high = run.rows.len();
         while low < high {
             let middle = low.midpoint(high);
             if is_before(middle, &start) { low = middle + 1 } else { high = middle }
@@ -99,7 +102,8 @@ mod tests {
             batch_rows in 1..60usize,
         ) {
             let layout = Layout::from_iter([Field::new("key", Type::String), Field::new("place", Type::Integer)]);
-            let (encoder, mut expected) = (KeyEncoder::new(&layout, &[0], &Conventions::default()), Vec::new());
+            let encoder = KeyEncoder::new(&layout, &[0], &Conventions::default());
+            let mut expected = Vec::new();
             let mut runs = Vec::new();
             for texts in texts {
                 let rows: Vec<_> = texts.into_iter().zip(expected.len() as i64..).collect();

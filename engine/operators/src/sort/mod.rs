@@ -78,7 +78,8 @@ impl<'a> Sorter<'a> {
     }
 
     fn sort_runs(&mut self) -> Result<()> {
-        let (unsorted, encoder) = (std::mem::take(&mut self.unsorted), &self.encoder);
+        let unsorted = std::mem::take(&mut self.unsorted);
+        let encoder = &self.encoder;
         let sorted: Result<Vec<_>> = unsorted.into_par_iter().map(|batches| Run::sort(batches, encoder)).collect();
         self.runs.extend(sorted?);
         Ok(())
@@ -155,7 +156,8 @@ impl Sorted<'_> {
         let layout = output.layout();
         if let Rows::Held { held, pieces } = &mut self.rows {
             for piece in pieces {
-                let (held, layout) = (held.clone(), layout.clone());
+                let held = held.clone();
+                let layout = layout.clone();
                 output.push_with(held.piece_rows(), move |emit| {
                     emit.push(held.merge(piece).truncated(&layout));
                     Ok(())

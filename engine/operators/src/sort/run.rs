@@ -13,7 +13,8 @@ struct Head([u64; 2]);
 impl Head {
     #[inline]
     fn of(key: &[u8]) -> Self {
-        let (mut bytes, size) = ([0; HEAD_BYTES], key.len().min(HEAD_BYTES));
+        let mut bytes = [0; HEAD_BYTES];
+        let size = key.len().min(HEAD_BYTES);
         bytes[..size].copy_from_slice(&key[..size]);
         let number = u128::from_be_bytes(bytes);
         Self([(number >> 64) as u64, number as u64])

@@ -52,7 +52,8 @@ pub struct NetworkLineEnds<'a> {
 
 impl Read for NetworkLineEnds<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (mut bytes, mut text) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut text = Vec::new();
         self.file.take(buffer.len() as u64 / 2).read_to_end(&mut bytes)?;
         for byte in bytes {
             text.extend((byte == b'\n' && !self.after_return).then_some(b'\r').into_iter().chain([byte]));

@@ -76,7 +76,7 @@ impl Ftp {
     pub fn connect(login: FtpLogin, scope: &Scope) -> Result<Self> {
         let tls =
             (login.security != Security::None).then(|| tls::config("", false, scope).map(Arc::new)).transpose()?;
-        let wait = Waiter::new(scope.stop(), login.timeout.or(Some(Waiter::USUAL_PATIENCE)));
+        let wait = Waiter::new(scope.stop(), login.timeout.or(Some(Waiter::USUAL_TIME_LIMIT)));
         let ftp = Self { login, tls, wait, idle: Mutex::default() };
         ftp.with(|_| Ok(())).map(|()| ftp)
     }
@@ -98,7 +98,8 @@ impl Ftp {
     }
 
     fn log_in(&self) -> Result<AsyncRustlsFtpStream> {
-        let (login, wait) = (&self.login, &self.wait);
+        let login = &self.login;
+        let wait = &self.wait;
         let socket = tcp::connect(&login.host, login.port, login.socks.as_ref(), wait)?;
         let is_ipv6 = login.socks.is_none() && socket.peer_addr().is_ok_and(|peer| peer.is_ipv6());
         let peer = socket.peer_addr().map_err(Error::new)?;
@@ -113,13 +114,15 @@ impl Ftp {
         }
         wait.on(stream.transfer_type(FileType::Binary))?;
         if login.is_active {
-            return Ok(stream.active_mode(login.timeout.unwrap_or(Waiter::USUAL_PATIENCE)));
+            return Ok(stream.active_mode(login.timeout.unwrap_or(Waiter::USUAL_TIME_LIMIT)));
         }
         stream.set_mode(if is_ipv6 { Mode::ExtendedPassive } else { Mode::Passive });
         // Data comes from the server itself, whatever address it names: behind NAT that is often a private one.
-        let (socks, host) = (login.socks.clone(), login.host.clone());
+        let socks = login.socks.clone();
+        let host = login.host.clone();
         Ok(stream.passive_stream_builder(move |named: SocketAddr| {
-            let (socks, host) = (socks.clone(), host.clone());
+            let socks = socks.clone();
+            let host = host.clone();
             let connecting = tokio::spawn(async move {
                 match socks {
                     Some(proxy) => proxy.tunnel(&host, named.port()).await,
@@ -131,7 +134,8 @@ impl Ftp {
     }
 
     fn greet(&self, socket: TcpStream) -> Result<AsyncRustlsFtpStream> {
-        let (host, wait) = (&self.login.host, &self.wait);
+        let host = &self.login.host;
+        let wait = &self.wait;
         match self.tls.clone().map(|config| AsyncRustlsConnector::from(TlsConnector::from(config))) {
             None => wait.on(AsyncRustlsFtpStream::connect_with_stream(socket)),
             Some(tls) if self.login.security == Security::Implicit => {

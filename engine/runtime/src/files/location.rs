@@ -215,7 +215,8 @@ impl Location {
         if self.is_plain() {
             return self.file().or_explain(|| self.reading());
         }
-        let (mut bytes, mut copy) = (self.open()?, tempfile::tempfile().map_err(Error::new)?);
+        let mut bytes = self.open()?;
+        let mut copy = tempfile::tempfile().map_err(Error::new)?;
         io::copy(&mut bytes, &mut copy).and_then(|_| copy.rewind()).map(|()| copy).or_explain(|| self.reading())
     }
 
@@ -232,8 +233,8 @@ impl Location {
                 self.path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path().into())).collect());
             return entries.or_explain(listing);
         };
-        let (archive, prefix) =
-            (self.archive().or_explain(listing)?, if folder.is_empty() { String::new() } else { format!("{folder}/") });
+        let archive = self.archive().or_explain(listing)?;
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let child = |name: &str| {
             Some(name.strip_prefix(&prefix)?.split('/').next()?.to_owned()).filter(|name| !name.is_empty())
         };
@@ -308,7 +309,10 @@ pub fn gunzipped(bytes: Bytes) -> Bytes {
 /// The archive's own reader borrows it, so the entry is read from the file by its position.
 fn unzipped(mut archive: ZipArchive<BufReader<File>>, index: usize) -> io::Result<Bytes> {
     let entry = archive.by_index(index)?;
-    let (start, size, method, sum) = (entry.data_start(), entry.compressed_size(), entry.compression(), entry.crc32());
+    let start = entry.data_start();
+    let size = entry.compressed_size();
+    let method = entry.compression();
+    let sum = entry.crc32();
     drop(entry);
     let mut file = archive.into_inner();
     file.seek(SeekFrom::Start(start.ok_or(io::ErrorKind::InvalidData)?))?;

@@ -15,7 +15,8 @@ pub fn mapped<'a>(name: &'a str, variables: &Variables) -> Cow<'a, str> {
     let address = path.strip_prefix("file:").map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy());
     let path = address.as_deref().unwrap_or(path).replace('\\', "/");
     let replaced = |(prefix, folder): (&str, &str)| {
-        let (prefix, folder) = (prefix.trim().replace('\\', "/"), folder.trim());
+        let prefix = prefix.trim().replace('\\', "/");
+        let folder = folder.trim();
         let (start, rest) = path.trim_start_matches('/').split_at_checked(prefix.trim_matches('/').len())?;
         let is_rooted = path.starts_with('/') || !prefix.starts_with('/');
         let fits = is_rooted && !start.is_empty() && start.to_lowercase() == prefix.trim_matches('/').to_lowercase();

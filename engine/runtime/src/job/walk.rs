@@ -209,7 +209,8 @@ impl Walk<'_> {
     }
 
     fn log_finished(&self, entry: usize, last: &Outcome) {
-        let (name, result) = (self.graph.entries[entry].name, last.success && last.errors == 0);
+        let name = self.graph.entries[entry].name;
+        let result = last.success && last.errors == 0;
         self.execution.log.basic(format_args!("Finished job entry [{name}] (result=[{result}])"));
     }
 

@@ -162,7 +162,8 @@ impl Planned {
     }
 
     fn run_stage(&self, mut effects: Effects, job: impl FnOnce(&mut Emit) -> Result<()>, all: &mut Vec<Effects>) {
-        let (index, mut emit) = (effects.stage, Emit::default());
+        let index = effects.stage;
+        let mut emit = Emit::default();
         let cx = &self.chain.stages[index].cx;
         let _charge = super::meter::working_for(cx);
         effects.error = catching(|| job(&mut emit)).err();

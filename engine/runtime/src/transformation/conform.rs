@@ -71,7 +71,8 @@ pub(super) fn require_same_fields(arrived: &Layout, expected: &Layout) -> Result
     {
         return Ok(());
     }
-    let (arrived, expected) = (describe(arrived), describe(expected));
+    let arrived = describe(arrived);
+    let expected = describe(expected);
     Err(Error::new(format_args!("safe mode: rows with the fields [{arrived}] meet rows with the fields [{expected}]")))
 }
 

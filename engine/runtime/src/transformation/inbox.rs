@@ -214,11 +214,13 @@ impl Inbox {
 
     /// Joins small batches that are already waiting, such as those left by a filter or dealt over many copies.
     fn gather(&self, first: Batch, queue: &mut BatchQueue) -> Result<Batch> {
-        let (mut rows, mut bytes) = (first.len(), first.bytes());
+        let mut rows = first.len();
+        let mut bytes = first.bytes();
         let mut batches = vec![first];
         while bytes < Batch::FULL_BYTES && queue.next_len().is_some_and(|next| rows + next <= self.batch_rows / 2) {
             let Some(next) = queue.pop()? else { break };
-            (rows, bytes) = (rows + next.len(), bytes + next.bytes());
+            rows += next.len();
+            bytes += next.bytes();
             batches.push(next);
         }
         Ok(Batch::concat(&batches))

@@ -97,7 +97,8 @@ impl Io<'_> {
                 _ => None,
             };
             if let Some(batch) = next {
-                let (prepare, rows) = (prepare.clone(), batch.clone());
+                let prepare = prepare.clone();
+                let rows = batch.clone();
                 let pending = if batch.len() < PARALLEL_ROWS {
                     Pending::Done(prepare(&rows))
                 } else {

@@ -108,7 +108,8 @@ impl Pump {
     }
 
     pub fn run(self) -> Result<()> {
-        let (inbox, stop) = (&self.cx.inbox, self.cx.stop());
+        let inbox = &self.cx.inbox;
+        let stop = self.cx.stop();
         match self.way {
             Way::In { socket, lane } => {
                 socket.read(stop, |batch| {

@@ -43,7 +43,8 @@ fn run_chains(chains: &[Arc<Chain>], pumps: Vec<Pump>, execution: &Execution) {
     let (opening, all_opened) = mpsc::channel::<()>();
     thread::scope(|scope| {
         for chain in chains {
-            let (opening, gate) = (opening.clone(), &gate);
+            let opening = opening.clone();
+            let gate = &gate;
             let work = move || {
                 run_chain(chain, || {
                     drop(opening);
@@ -63,7 +64,8 @@ fn run_chains(chains: &[Arc<Chain>], pumps: Vec<Pump>, execution: &Execution) {
         execution.monitor.starting_line.reach(execution.request.held, &execution.stop);
         drop(closed);
         for pump in pumps {
-            let (cx, blamed) = (pump.cx.clone(), pump.cx.clone());
+            let cx = pump.cx.clone();
+            let blamed = pump.cx.clone();
             let work = move || catching(|| pump.run()).unwrap_or_else(|error| cx.fail(error));
             if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
                 blamed.fail(Error::new(error).context("cannot start a thread"));
@@ -73,7 +75,8 @@ fn run_chains(chains: &[Arc<Chain>], pumps: Vec<Pump>, execution: &Execution) {
 }
 
 fn run_chain(chain: &Arc<Chain>, wait_for_the_others: impl FnOnce()) {
-    let (cx, work) = (chain.head(), &chain.stages[0].work);
+    let cx = chain.head();
+    let work = &chain.stages[0].work;
     let opening = super::meter::working_for(cx);
     let planner = cx.require_whole_keys().and_then(|()| catching(|| work.open(cx))).map_err(|error| cx.fail(error));
     drop(opening);
@@ -122,7 +125,8 @@ fn fail_on_a_row(error: Error, cx: &Context, input: &Layout) -> Result<()> {
 
 /// A transformation's own line counts are those of the steps that its log table settings name.
 pub(crate) fn logged_lines(execution: &Execution) -> Counts {
-    let (fields, steps) = (execution.document().settings().children("log/trans-log-table/field"), execution.steps());
+    let fields = execution.document().settings().children("log/trans-log-table/field");
+    let steps = execution.steps();
     let of = |id: &str| {
         let subject = fields.iter().find(|field| field.text_at("id") == id).map(|field| field.text_at("subject"));
         let mut sum = Counts::default();

@@ -30,7 +30,8 @@ pub(crate) fn survey(execution: &Arc<Execution>) -> Result<BTreeMap<String, Step
             }
             _ => found[edge.from].output.clone(),
         });
-        let (cx, sent) = (wiring.first_copy(index), sent.collect::<Vec<_>>());
+        let cx = wiring.first_copy(index);
+        let sent = sent.collect::<Vec<_>>();
         let input = announce(cx, &sent);
         let plannable = input.as_ref().filter(|_| sent.iter().all(Option::is_some));
         let planned = plannable.map_or(Ok(None), |input| catching(|| topology.nodes[index].work.fields(cx, input)));

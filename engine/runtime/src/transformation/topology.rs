@@ -141,7 +141,8 @@ impl<'a> Topology<'a> {
         if self.incoming(to).any(|edge| edge.from == from) {
             return;
         }
-        let (source, target) = (&self.nodes[from], &self.nodes[to]);
+        let source = &self.nodes[from];
+        let target = &self.nodes[to];
         let spread = match target.partitioning.filter(|own| source.partitioning != Some(*own)) {
             None => Spread::Plain,
             Some(Partitioning { method: "Mirror", .. }) => Spread::Mirror,
@@ -325,7 +326,8 @@ fn copies(step: &StepNode, execution: &Execution) -> Result<usize> {
 
 /// A slave of a cluster has only some of a schema's partitions.
 fn partitions(schema: &str, execution: &Execution) -> Result<Vec<(usize, String)>> {
-    let (distribution, server) = (Distribution::of(execution), execution.variables().get("Internal.Slave.Server.Name"));
+    let distribution = Distribution::of(execution);
+    let server = execution.variables().get("Internal.Slave.Server.Name");
     Ok(match distribution.numbers(&server.unwrap_or_default(), schema) {
         numbers if numbers.is_empty() => partition_ids(schema, execution)?.into_iter().enumerate().collect(),
         numbers => numbers.into_iter().map(|number| (number, distribution.id(schema, number))).collect(),

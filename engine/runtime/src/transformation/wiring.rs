@@ -82,7 +82,8 @@ impl<'a> Wiring<'a> {
     }
 
     fn stage(&self, index: usize, copy: usize) -> Stage {
-        let (node, cx) = (&self.topology.nodes[index], &self.contexts[index][copy]);
+        let node = &self.topology.nodes[index];
+        let cx = &self.contexts[index][copy];
         let errors = node.error_settings.map(|settings| ErrorRoute::new(settings, self.router(index, copy, true), cx));
         Stage { cx: cx.clone(), work: node.work.clone(), errors: errors.map(Mutex::new) }
     }
@@ -121,7 +122,8 @@ impl<'a> Wiring<'a> {
             let there = remote.into_iter().map(|(hop, to)| (number(hop.target().server, hop.target().copy), to));
             let mut all: Vec<_> = here.chain(there).collect();
             all.sort_by_key(|(number, _)| *number);
-            (route.senders, route.spread) = (all.into_iter().map(|(_, to)| to).collect(), spread);
+            route.senders = all.into_iter().map(|(_, to)| to).collect();
+            route.spread = spread;
         }
     }
 

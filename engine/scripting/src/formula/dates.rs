@@ -54,7 +54,8 @@ fn instant(all: &Arguments, fields: &Civil) -> Cell {
 
 /// Whole years, months or days; `ym`, `md` and `yd` are what is left over of the second after the first.
 fn difference(all: &Arguments) -> Result<Cell> {
-    let (one, other) = (all.date(0)?.start_of_day(), all.date(1)?.start_of_day());
+    let one = all.date(0)?.start_of_day();
+    let other = all.date(1)?.start_of_day();
     let (start, end, sign) = if one.days() <= other.days() { (one, other, 1) } else { (other, one, -1) };
     let months = i64::from(12 * (end.year - start.year) + end.month - start.month - i32::from(end.day < start.day));
     let days_after = |months| end.days() - start.plus_months(months).days();

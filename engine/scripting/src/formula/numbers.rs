@@ -83,6 +83,7 @@ fn modulus(all: &Arguments) -> Result<Cell> {
 /// A sample's.
 fn variance(all: &Arguments) -> Result<Cell> {
     let numbers = numbers(all)?;
-    let (count, squares) = (numbers.len() as i64, numbers.iter().map(BigDecimal::square).collect::<Vec<_>>());
+    let count = numbers.len() as i64;
+    let squares = numbers.iter().map(BigDecimal::square).collect::<Vec<_>>();
     divide(&(sum(&squares) * BigDecimal::from(count) - sum(&numbers).square()), &(count * (count - 1)).into())
 }

@@ -23,7 +23,8 @@ pub(super) enum Node {
 
 /// Words, numbers, signs, and texts and fields with their marks.
 fn tokens(source: &str) -> Vec<&str> {
-    let (mut tokens, mut rest) = (Vec::new(), source.trim().trim_start_matches('='));
+    let mut tokens = Vec::new();
+    let mut rest = source.trim().trim_start_matches('=');
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '"' => text_length(rest),

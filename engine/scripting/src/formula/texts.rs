@@ -34,7 +34,8 @@ pub(super) const FUNCTIONS: &[(&str, Function)] = &[
     }),
     ("SUBSTITUTE", substitute),
     ("REPT", |all| {
-        let (text, times) = (all.text(0)?, count(all, 1)?);
+        let text = all.text(0)?;
+        let times = count(all, 1)?;
         check_length(text.len().saturating_mul(times)).map(|()| text.repeat(times).into())
     }),
     ("FIND", |all| find(all, |letter| letter)),
@@ -105,7 +106,9 @@ fn check_length(bytes: usize) -> Result<()> {
 
 /// A fourth argument picks one occurrence.
 fn substitute(all: &Arguments) -> Result<Cell> {
-    let (text, old, new) = (all.text(0)?, all.text(1)?, all.text(2)?);
+    let text = all.text(0)?;
+    let old = all.text(1)?;
+    let new = all.text(2)?;
     Ok(match all.cells.len() {
         _ if old.is_empty() => text,
         3 => {

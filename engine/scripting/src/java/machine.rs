@@ -74,7 +74,8 @@ impl<'a> Machine<'a> {
         let outer = std::mem::replace(&mut self.locals, locals);
         self.depth += 1;
         let flow = self.run(&function.body);
-        (self.depth, self.locals) = (self.depth - 1, outer);
+        self.depth -= 1;
+        self.locals = outer;
         if let Flow::Return(value) = flow? { function.result.coerce(value) } else { ok(()) }
     }
 
@@ -162,10 +163,8 @@ impl<'a> Machine<'a> {
         cases: &'a [(Option<Expression>, usize)],
         body: &'a [Statement],
     ) -> Try<Flow<'a>> {
-        let (subject, mut start) = (
-            self.evaluate(subject)?,
-            cases.iter().find(|(value, _)| value.is_none()).map_or(body.len(), |(_, start)| *start),
-        );
+        let subject = self.evaluate(subject)?;
+        let mut start = cases.iter().find(|(value, _)| value.is_none()).map_or(body.len(), |(_, start)| *start);
         let subject = subject.get::<Constant>().map_or_else(|| subject.clone(), |constant| constant.name.into());
         for (value, own_start) in cases {
             let value = value.as_ref().map(|value| self.evaluate(value)).transpose()?;
@@ -244,7 +243,8 @@ impl<'a> Machine<'a> {
     }
 
     fn invoke(&mut self, object: &'a Expression, name: &str, arguments: &'a [Expression]) -> Try<Java> {
-        let (object, arguments) = (self.evaluate(object)?, self.evaluate_all(arguments)?);
+        let object = self.evaluate(object)?;
+        let arguments = self.evaluate_all(arguments)?;
         self.env.checked(|| self.call_of(&object, name, &arguments).dispatch())
     }
 

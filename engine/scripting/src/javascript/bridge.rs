@@ -196,7 +196,8 @@ impl Host {
     }
 
     pub fn wrap<'js>(self: &Rc<Self>, ctx: &Ctx<'js>, value: Java) -> Answer<'js> {
-        let (known, class): (JsObject, _) = (ctx.globals().get(PROTOTYPES)?, value.class());
+        let known: JsObject = ctx.globals().get(PROTOTYPES)?;
+        let class = value.class();
         let prototype = match known.get::<_, Option<JsObject>>(class.name)? {
             Some(prototype) => prototype,
             None => self.prototype(ctx, class)?,

@@ -51,12 +51,14 @@ pub(super) fn with_engine<T>(
 
 impl<'js> Engine<'js> {
     fn install(&self, scripts: &str) -> rquickjs::Result<()> {
-        let (Self { ctx, host }, globals) = (self, self.ctx.globals());
+        let Self { ctx, host } = self;
+        let globals = self.ctx.globals();
         Host::prepare(ctx)?;
         for (name, method) in functions::each() {
             globals.set(name, host.function(ctx, name, method, Host::to_plain)?)?;
         }
-        let (finder, loader) = (host.clone(), host.clone());
+        let finder = host.clone();
+        let loader = host.clone();
         ctx.eval::<(), _>(include_str!("rhino.js"))?;
         let find_class = Function::new(ctx.clone(), move |ctx: Ctx<'js>, name: String| finder.class(&ctx, &name))?;
         let warnings = host.env.scope.warnings().clone();
@@ -116,7 +118,8 @@ impl<'js> Engine<'js> {
             self.host.provide_long_numbers(&self.ctx)?;
             script = with_marked_uses(&script);
         }
-        let (text, name) = (CString::new(script)?, CString::new(name)?);
+        let text = CString::new(script)?;
+        let name = CString::new(name)?;
         let flags = (qjs::JS_EVAL_TYPE_GLOBAL | qjs::JS_EVAL_FLAG_COMPILE_ONLY) as i32;
         // SAFETY: the context is alive and locked, both texts end with a zero, and the result is ours to own.
         let compiled = unsafe {

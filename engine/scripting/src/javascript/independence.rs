@@ -27,7 +27,8 @@ pub(super) fn is_independent<'a>(
     fields: impl Iterator<Item = &'a str>,
     mut outputs: impl Iterator<Item = &'a str>,
 ) -> bool {
-    let (mut proof, mut known) = (Proof { tokens: Tokens::new(script), next: 0 }, fields.collect());
+    let mut proof = Proof { tokens: Tokens::new(script), next: 0 };
+    let mut known = fields.collect();
     while proof.next < proof.tokens.len() {
         if proof.statement(&mut known, 0).is_none() {
             return false;
@@ -85,7 +86,8 @@ impl<'a> Proof<'a> {
 
     /// `name = value`, a declaration without a value, or any other expression.
     fn assignment(&mut self, known: &mut Known<'a>, declares: bool) -> Option<()> {
-        let (start, end) = (self.next, self.end_of_expression());
+        let start = self.next;
+        let end = self.end_of_expression();
         let name = self.tokens.at(start);
         self.next = end;
         if declares && end == start + 1 {

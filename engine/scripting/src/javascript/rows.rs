@@ -123,7 +123,8 @@ impl Scripts {
         io: Rc<dyn StepIo>,
         work: impl FnOnce(&mut RowScript) -> Result<T>,
     ) -> Result<T> {
-        let (input, output) = (io.wiring().input.clone(), io.wiring().output.clone());
+        let input = io.wiring().input.clone();
+        let output = io.wiring().output.clone();
         let all: String = self.tabs.iter().flat_map(|(_, script)| [script, "\n"]).collect();
         let stack_bytes = if samovar_runtime::is_in_pool() { POOL_STACK_BYTES } else { STACK_BYTES };
         with_engine(Arc::new(scope.fork()), Some(io), &all, stack_bytes, |engine| {
@@ -140,7 +141,8 @@ impl<'a, 'js> RowScript<'a, 'js> {
         output: Layout,
         all: &str,
     ) -> rquickjs::Result<Self> {
-        let (Engine { ctx, host }, globals) = (engine, engine.ctx.globals());
+        let Engine { ctx, host } = engine;
+        let globals = engine.ctx.globals();
         let wrap = globals.get("Object")?;
         scripts.tabs.iter().try_for_each(|(name, script)| globals.set(name, script))?;
         STATUSES.iter().try_for_each(|(name, number, _)| globals.set(*name, *number))?;
@@ -219,7 +221,8 @@ impl<'a, 'js> RowScript<'a, 'js> {
 
     /// Runs the end script, if there was a row.
     pub fn finish(&mut self) -> Result<()> {
-        let (engine, script) = (self.engine, if self.compiled.is_some() { &self.scripts.end } else { "" });
+        let engine = self.engine;
+        let script = if self.compiled.is_some() { &self.scripts.end } else { "" };
         engine.checked(engine.compile("end script", script).and_then(|end| engine.run(&end))).map(drop)
     }
 

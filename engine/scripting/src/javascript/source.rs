@@ -12,7 +12,8 @@ const UNSUPPORTED_FUNCTIONS: [&str; 2] = ["sendMail", "resolveIP"];
 /// `eval` that keeps long numbers and Rhino's `\w`. Its lines keep their numbers.
 pub(super) fn modernised(source: &str) -> String {
     let source = &*xml_literals::as_calls(source);
-    let (tokens, mut edits) = (Tokens::new(source), Vec::new());
+    let tokens = Tokens::new(source);
+    let mut edits = Vec::new();
     for index in 0..tokens.len() {
         let mut replace = |range: Range<usize>, text: String| {
             edits.push((tokens.spans[range.start].start..tokens.spans[range.end - 1].end, text))
@@ -85,7 +86,8 @@ pub(super) fn names(source: &str, wanted: &[&str]) -> bool {
 /// The Java classes, Kettle functions and E4X forms that a script names and that Samovar lacks.
 pub fn unsupported(source: &str) -> Vec<String> {
     let source = xml_literals::as_calls(source);
-    let (tokens, mut found) = (Tokens::new(&source), BTreeSet::new());
+    let tokens = Tokens::new(&source);
+    let mut found = BTreeSet::new();
     let is_declared = |name: &str| {
         (0..tokens.len()).any(|index| tokens.are(index, &["var", name]) || tokens.are(index, &["function", name]))
     };

@@ -13,7 +13,8 @@ pub(super) struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a str) -> Self {
-        let (mut tokens, mut start) = (Self { source, spans: Vec::new() }, 0);
+        let mut tokens = Self { source, spans: Vec::new() };
+        let mut start = 0;
         while let Some(first) = source[start..].chars().next() {
             let rest = &source[start..];
             let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| 2 + found + end.len());
@@ -82,7 +83,9 @@ fn is_word(letter: char) -> bool {
 
 /// Of a string or regular expression, which its first character also ends.
 fn quoted_length(text: &str) -> usize {
-    let (quote, mut is_escaped, mut in_class) = (text.as_bytes()[0], false, false);
+    let quote = text.as_bytes()[0];
+    let mut is_escaped = false;
+    let mut in_class = false;
     let end = text.bytes().skip(1).position(|byte| {
         let was_escaped = std::mem::replace(&mut is_escaped, byte == b'\\');
         is_escaped &= !was_escaped;

@@ -30,7 +30,8 @@ impl Element {
 
     /// Unboxes, widens or narrows.
     pub fn coerce(self, value: Java) -> Try<Java> {
-        let (long, double) = (|| value.long(), || value.double());
+        let long = || value.long();
+        let double = || value.double();
         let int = || {
             if let Java::Float(_) | Java::Double(_) = value {
                 double().map(|number| number as i32)
@@ -107,12 +108,15 @@ impl Array {
     pub fn write(array: &Java, index: i64, value: Java) -> Try<Java> {
         const SPARE_ITEMS: usize = 10;
         let Some(Self { element, items: counted }) = array.get() else {
-            let (index, value) = (position(index, Self::length(array)?)?, Element::Byte.coerce(value)?);
+            let index = position(index, Self::length(array)?)?;
+            let value = Element::Byte.coerce(value)?;
             array.get::<Bytes>().inspect(|bytes| bytes.0.borrow_mut()[index] = value.long().unwrap_or_default() as u8);
             return Ok(value);
         };
-        let (value, mut items) = (element.coerce(value)?, counted.borrow_mut());
-        let (length, spare) = (items.len(), if *element == Element::Reference { SPARE_ITEMS } else { 0 });
+        let value = element.coerce(value)?;
+        let mut items = counted.borrow_mut();
+        let length = items.len();
+        let spare = if *element == Element::Reference { SPARE_ITEMS } else { 0 };
         let index = position(index, length + spare)?;
         items.resize(length.max(index + 1), Java::Null);
         let replaced = std::mem::replace(&mut items[index], value.clone());

@@ -79,7 +79,8 @@ fn splice(call: &Call, start: usize, end: usize, value: &Java) -> Try<Java> {
     if end < start {
         return throw("StringIndexOutOfBoundsException", format_args!("the start {start} is after the end {end}"));
     }
-    let (added, length) = (units(value, call.env), length(call)?);
+    let added = units(value, call.env);
+    let length = length(call)?;
     if length + added.len() > MAX_UNITS {
         return throw("Error", format_args!("a text cannot have more than {MAX_UNITS} characters"));
     }

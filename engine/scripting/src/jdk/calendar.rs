@@ -164,7 +164,8 @@ impl Calendar {
     }
 
     pub fn add(&self, field: &str, amount: i32) -> Try<()> {
-        let (civil, amount) = (self.civil(), i64::from(amount));
+        let civil = self.civil();
+        let amount = i64::from(amount);
         let months = |count: i64| {
             self.zone.borrow().instant(&civil.plus_months(count.clamp(-i64::from(MAX_YEAR), MAX_YEAR.into())))
         };

@@ -259,7 +259,8 @@ static TIME_ZONE: Class = Class {
             _ => call.unsupported(),
         }),
         ("getRawOffset", |call| {
-            let (zone, half_year) = (call.own::<ZoneName>()?.zone(call.env), 182 * samovar_values::DAY_MILLIS);
+            let zone = call.own::<ZoneName>()?.zone(call.env);
+            let half_year = 182 * samovar_values::DAY_MILLIS;
             ok(zone.offset_at(Date::now()).min(zone.offset_at(Date::now() + half_year)) as i32)
         }),
     ],

@@ -174,7 +174,8 @@ fn new_integer(call: &Call) -> Try<Java> {
             whole(BigInt::from_bytes_be(if call.int(0)? < 0 { Sign::Minus } else { Sign::Plus }, &call.bytes(1)?))
         }
         _ => {
-            let (text, radix) = (call.text(0)?, call.int_or(1, 10)?);
+            let text = call.text(0)?;
+            let radix = call.int_or(1, 10)?;
             if text.contains('_') || !(2..=36).contains(&radix) {
                 return not_a_number(&text);
             }
@@ -297,7 +298,8 @@ fn scale(call: &Call, index: usize) -> Try<i64> {
 
 /// Its scale follows from the whole quotient. A `MathContext` limits that quotient, and rounds nothing.
 fn remainder(call: &Call) -> Try<BigDecimal> {
-    let (dividend, divisor) = (own(call)?, call.big(0)?);
+    let dividend = own(call)?;
+    let divisor = call.big(0)?;
     let Some(quotient) = decimal::quotient(dividend, divisor, 0) else {
         return throw("ArithmeticException", "division by zero");
     };
@@ -318,7 +320,8 @@ fn with_natural_scale(quotient: &BigDecimal, dividend: &BigDecimal, divisor: &Bi
 }
 
 fn power(call: &Call) -> Try<Java> {
-    let ((digits, decimals), exponent) = (own(call)?.as_bigint_and_scale(), scale(call, 0)?);
+    let (digits, decimals) = own(call)?.as_bigint_and_scale();
+    let exponent = scale(call, 0)?;
     if exponent < 0 && context_of(call).is_none_or(|context| context.digits == 0) {
         return throw("ArithmeticException", "the exponent is negative");
     }
@@ -337,7 +340,8 @@ fn moved(number: &BigDecimal, places: i64) -> Try<Java> {
 }
 
 fn divide(call: &Call) -> Try<Java> {
-    let (dividend, divisor) = (own(call)?, call.big(0)?);
+    let dividend = own(call)?;
+    let divisor = call.big(0)?;
     let quotient = |scale, mode| {
         rounded(
             &decimal::quotient(dividend, divisor, scale)

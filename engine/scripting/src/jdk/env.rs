@@ -44,7 +44,8 @@ impl<K, V> Cache<K, V> {
         if let Some((_, found)) = self.0.borrow().iter().find(|(key, _)| is_wanted(key)) {
             return Ok(found.clone());
         }
-        let ((key, made), mut entries) = (make()?, self.0.borrow_mut());
+        let (key, made) = make()?;
+        let mut entries = self.0.borrow_mut();
         entries.truncate(CACHED - 1);
         entries.insert(0, (key, Rc::new(made)));
         Ok(entries[0].1.clone())
@@ -54,8 +55,9 @@ impl<K, V> Cache<K, V> {
 impl Env {
     pub fn new(scope: Arc<Scope>) -> Self {
         nesting::reset();
-        let (patterns, formatters, parsers) =
-            (Cache(RefCell::default()), Cache(RefCell::default()), Cache(RefCell::default()));
+        let patterns = Cache(RefCell::default());
+        let formatters = Cache(RefCell::default());
+        let parsers = Cache(RefCell::default());
         Self {
             zone: Zone::new(&scope.conventions().zone),
             allowance: Allowance::new(scope.clone()),

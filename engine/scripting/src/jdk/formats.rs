@@ -133,7 +133,8 @@ fn parse(call: &Call) -> Try<Java> {
 }
 
 fn format_number(call: &Call) -> Try<Java> {
-    let (own, argument) = (call.own::<Format>()?, call.arg(0)?);
+    let own = call.own::<Format>()?;
+    let argument = call.arg(0)?;
     let value =
         argument.to_value().filter(|value| value.kind().is_numeric()).map_or_else(|| argument.is_no("number"), Ok)?;
     let exact =
@@ -146,10 +147,8 @@ fn format_number(call: &Call) -> Try<Java> {
 }
 
 fn parse_xml_time(call: &Call) -> Try<Java> {
-    let (text, pattern) = (
-        call.text(0)?,
-        call.env.pattern(r"(\d+-\d\d-\d\d)(?:T(\d\d:\d\d:\d\d)(?:\.(\d+))?)?(Z|[-+]\d\d:\d\d)?", true)?,
-    );
+    let text = call.text(0)?;
+    let pattern = call.env.pattern(r"(\d+-\d\d-\d\d)(?:T(\d\d:\d\d:\d\d)(?:\.(\d+))?)?(Z|[-+]\d\d:\d\d)?", true)?;
     let Some(parts) = pattern.spans_from(text.trim(), 0)? else {
         return throw("IllegalArgumentException", format_args!("[{text}] is no XML date"));
     };

@@ -74,7 +74,8 @@ impl Library {
         let eat = |rest: &mut &str, sign: char| rest.trim_start().strip_prefix(sign).map(|after| *rest = after);
         let closing = [('{', '}'), ('[', ']')].into_iter().find_map(|(open, close)| eat(rest, open).map(|()| close));
         let Some(closing) = closing else { return scalar(rest).map(|value| self.wrap(value)) };
-        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        let mut keys = Vec::new();
+        let mut values = Vec::new();
         while eat(rest, closing).is_none() {
             (depth < MAX_DEPTH && (values.is_empty() || eat(rest, ',').is_some())).then_some(())?;
             if closing == '}' {
@@ -157,7 +158,8 @@ fn same_inside(call: &Call) -> Try<Java> {
 
 /// A value as the type that ends the getter's name.
 fn typed(call: &Call, value: &Java) -> Try<Java> {
-    let (plain, kind) = (unwrapped(value), call.name.trim_start_matches("getAs").trim_start_matches("get"));
+    let plain = unwrapped(value);
+    let kind = call.name.trim_start_matches("getAs").trim_start_matches("get");
     let number = || {
         plain
             .text(call.env)

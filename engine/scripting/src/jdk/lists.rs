@@ -28,7 +28,8 @@ impl Object for List {
     }
 
     fn compare(&self, other: &Java) -> Option<Ordering> {
-        let (own, other) = (self.0.borrow(), other.get::<Self>()?.0.borrow());
+        let own = self.0.borrow();
+        let other = other.get::<Self>()?.0.borrow();
         let has_equal_items = || own.iter().zip(other.iter()).all(|(one, two)| one.equals(two));
         (own.len() == other.len() && deeper(has_equal_items)).then_some(Ordering::Equal)
     }

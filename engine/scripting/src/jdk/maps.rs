@@ -106,7 +106,8 @@ impl Map {
     }
 
     fn equal_to(&self, other: &Self, by_keys: bool) -> Option<Ordering> {
-        let (own, other) = (self.entries.try_borrow().ok()?, other.entries.try_borrow().ok()?);
+        let own = self.entries.try_borrow().ok()?;
+        let other = other.entries.try_borrow().ok()?;
         let has_equal_entries =
             || own.iter().all(|(key, value)| other.get(key).is_some_and(|found| by_keys || found.equals(value)));
         (own.len() == other.len() && deeper(has_equal_entries)).then_some(Ordering::Equal)
@@ -304,7 +305,8 @@ fn find(call: &Call) -> Try<Option<Java>> {
 }
 
 fn remove(call: &Call) -> Try<Option<Java>> {
-    let (own, key) = (own(call)?, key(call)?);
+    let own = own(call)?;
+    let key = key(call)?;
     let mut entries = own.entries.borrow_mut();
     Ok(if own.order == Order::Inserted { entries.shift_remove(&key) } else { entries.swap_remove(&key) })
 }

@@ -223,7 +223,8 @@ fn floor_division(call: &Call) -> Try<Java> {
     if call.long(1)? == 0 {
         return throw("ArithmeticException", "division by zero");
     }
-    let (dividend, divisor) = (call.long(0)?, call.long(1)?);
+    let dividend = call.long(0)?;
+    let divisor = call.long(1)?;
     let is_rounded_up = dividend.wrapping_rem(divisor) != 0 && (dividend < 0) != (divisor < 0);
     let quotient = dividend.wrapping_div(divisor) - i64::from(is_rounded_up);
     let result = if call.name == "floorDiv" { quotient } else { dividend.wrapping_sub(quotient.wrapping_mul(divisor)) };

@@ -17,8 +17,12 @@ struct Specifier<'a> {
 pub(super) fn format(call: &Call) -> Try<Java> {
     // A locale may come first.
     let first = usize::from(matches!(call.arg(0)?, Java::Object(_)));
-    let (template, values, pattern) = (call.text(first)?, call.rest(first + 1)?, call.env.pattern(SPECIFIER, false)?);
-    let (mut out, mut done, mut next) = (String::new(), 0, 0);
+    let template = call.text(first)?;
+    let values = call.rest(first + 1)?;
+    let pattern = call.env.pattern(SPECIFIER, false)?;
+    let mut out = String::new();
+    let mut done = 0;
+    let mut next = 0;
     let mut position = 0_usize;
     while let Some(spans) = pattern.spans_from(&template, done)? {
         let part = |group: usize| spans[group].clone().map(|span| &template[span]);
@@ -66,7 +70,8 @@ impl Specifier<'_> {
                 utf16_prefix(&value.text(env), self.precision.unwrap_or(usize::MAX)).to_owned()
             }
             ("d", Java::Float(_) | Java::Double(_) | Java::Big(_)) | ("f" | "e", Java::Int(_) | Java::Long(_)) => {
-                let (conversion, class) = (self.conversion, value.class().name);
+                let conversion = self.conversion;
+                let class = value.class().name;
                 return throw("IllegalArgumentException", format_args!("%{conversion} cannot write a {class}"));
             }
             ("e", _) => self.scientific(value, env)?,

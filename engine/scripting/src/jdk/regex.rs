@@ -69,7 +69,8 @@ static PATTERN: Class = Class {
             split(&*call.env.pattern(&call.own::<Compiled>()?.0, false)?, &call.text(0)?, call.int_or(1, 0)?)
         }),
         ("matcher", |call| {
-            let (source, text) = (call.own::<Compiled>()?.0.clone(), RefCell::new(call.text(0)?.into()));
+            let source = call.own::<Compiled>()?.0.clone();
+            let text = RefCell::new(call.text(0)?.into());
             Ok(Java::object(Matcher {
                 source,
                 text,
@@ -130,7 +131,8 @@ fn pattern(call: &Call) -> Try<Rc<Pattern>> {
 }
 
 fn search(call: &Call, whole: bool, from: usize) -> Try<bool> {
-    let (own, text) = (own(call)?, text(call)?);
+    let own = own(call)?;
+    let text = text(call)?;
     let found = if from > text.len() { None } else { call.env.pattern(&own.source, whole)?.spans_from(&text, from)? };
     // After an empty match the search moves on by a character.
     let after = |whole: Range<usize>| {
@@ -171,7 +173,8 @@ fn append(call: &Call, text: &str) -> Try<Java> {
 }
 
 fn append_replacement(call: &Call) -> Try<Java> {
-    let (text, spans) = (text(call)?, spans(call)?);
+    let text = text(call)?;
+    let spans = spans(call)?;
     let whole = spans[0].clone().unwrap_or_default();
     let before = text.get(own(call)?.appended.replace(whole.end)..whole.start).unwrap_or_default();
     append(call, &[before, &expanded(&call.text(1)?, &text, &spans)].concat()).map(|_| call.this.clone())
@@ -179,7 +182,8 @@ fn append_replacement(call: &Call) -> Try<Java> {
 
 /// A replacement with its `$1` and `\$` worked out.
 fn expanded(template: &str, text: &str, spans: &Spans) -> String {
-    let (mut out, mut letters) = (String::new(), template.chars().peekable());
+    let mut out = String::new();
+    let mut letters = template.chars().peekable();
     while let Some(letter) = letters.next() {
         match (letter, letters.peek().and_then(|next| spans.get(next.to_digit(10)? as usize))) {
             ('\\', _) => out.extend(letters.next()),

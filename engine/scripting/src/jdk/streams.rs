@@ -59,7 +59,8 @@ static INPUT: Class = Class {
         }),
         ("read", read),
         ("readLine", |call| {
-            let (own, mut line) = (call.own::<Input>()?, Vec::new());
+            let own = call.own::<Input>()?;
+            let mut line = Vec::new();
             own.file.borrow_mut().read_until(b'\n', &mut line)?;
             ok((!line.is_empty()).then(|| own.charset.get().decode(&line).trim_end_matches(['\r', '\n']).to_owned()))
         }),
@@ -77,7 +78,8 @@ pub(super) fn new_input(call: &Call) -> Try<Java> {
 }
 
 fn read(call: &Call) -> Try<Java> {
-    let (mut file, mut read) = (call.own::<Input>()?.file.borrow_mut(), Vec::new());
+    let mut file = call.own::<Input>()?.file.borrow_mut();
+    let mut read = Vec::new();
     if call.count() == 0 {
         return ok(file.by_ref().bytes().next().transpose()?.map_or(-1, i32::from));
     }
@@ -133,8 +135,8 @@ fn written(call: &Call, charset: Charset) -> Try<Vec<u8>> {
             .take(call.int_or(2, i32::MAX)? as usize)
             .collect(),
         first => {
-            let (end, mut bytes) =
-                (if ["println", "newLine"].contains(&call.name) { LINE_END } else { "" }, Vec::new());
+            let end = if ["println", "newLine"].contains(&call.name) { LINE_END } else { "" };
+            let mut bytes = Vec::new();
             charset.encode(&(first.map(|value| value.text(call.env)).unwrap_or_default() + end), &mut bytes);
             bytes
         }

@@ -157,7 +157,8 @@ fn out_of_range<T>(text: &str, index: i64) -> Try<T> {
 }
 
 fn unit_at(call: &Call) -> Try<u16> {
-    let (text, index) = (own(call), call.long(0)?);
+    let text = own(call);
+    let index = call.long(0)?;
     usize::try_from(index)
         .ok()
         .and_then(|index| text.encode_utf16().nth(index))
@@ -184,7 +185,8 @@ pub(crate) fn index_of(text: &str, sought: &str, from: i32) -> i32 {
 }
 
 fn last_index_of(call: &Call) -> Try<Java> {
-    let (text, sought) = (own(call), sought(call)?);
+    let text = own(call);
+    let sought = sought(call)?;
     let Ok(from) = usize::try_from(call.int_or(1, i32::MAX)?) else { return ok(-1) };
     let searched = samovar_operators::text::utf16_prefix(text, from + utf16_len(&sought));
     ok(searched.rfind(&sought).map_or(-1, |found| utf16_len(&text[..found]) as i32))

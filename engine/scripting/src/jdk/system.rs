@@ -58,7 +58,8 @@ static SYSTEM: Class = Class {
 };
 
 fn copy_array(call: &Call) -> Try<Java> {
-    let (from, to) = (call.long(1)?, call.long(3)?);
+    let from = call.long(1)?;
+    let to = call.long(3)?;
     let items = (0..call.long(4)?).map(|offset| Array::read(call.arg(0)?, from + offset)).collect::<Try<Vec<_>>>()?;
     items
         .into_iter()

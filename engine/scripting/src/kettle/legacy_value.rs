@@ -264,7 +264,8 @@ fn plain(argument: &Java) -> Java {
 
 /// The other value is taken in this one's type. Texts are equal whatever their case and their last blanks.
 fn is_equal(call: &Call) -> Try<Java> {
-    let (one, other) = (own(call)?, call.object::<LegacyValue>(0)?);
+    let one = own(call)?;
+    let other = call.object::<LegacyValue>(0)?;
     let kind = match one.kind() {
         Type::Integer | Type::Date if other.kind() != one.kind() => Type::Number,
         kind => kind,

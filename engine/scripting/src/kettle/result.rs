@@ -146,9 +146,10 @@ static RESULT_ROW: Class = Class {
             Ok(or_default(get_as(call, &row.layout()[index], &row.row(0).get(index).into())?, call.args.get(1)))
         }),
         ("addValue", |call| {
-            let (row, field) = (row(call)?, call.object::<ValueMeta>(0)?.0.borrow().clone());
-            let (column, layout) =
-                (Column::repeat(field.kind, &call.env.fit(call.arg(1)?, &field)?, 1), row.layout().with([field]));
+            let row = row(call)?;
+            let field = call.object::<ValueMeta>(0)?.0.borrow().clone();
+            let column = Column::repeat(field.kind, &call.env.fit(call.arg(1)?, &field)?, 1);
+            let layout = row.layout().with([field]);
             ok(drop(call.own::<ResultRow>()?.0.replace(row.extended(&layout, [column]))))
         }),
     ],

@@ -153,7 +153,8 @@ fn tagged(call: &Call, table: &BTreeMap<String, String>, what: &str) -> Try<Stri
 }
 
 fn field(call: &Call) -> Try<Java> {
-    let (wiring, name) = (wiring(call)?, call.text(1)?);
+    let wiring = wiring(call)?;
+    let name = call.text(1)?;
     let layout = match &*call.text(0)? {
         "In" => wiring.input.clone(),
         "Out" => wiring.output.clone(),
@@ -169,22 +170,23 @@ fn field(call: &Call) -> Try<Java> {
 }
 
 fn read(call: &Call, step: Option<&str>) -> Try<Java> {
-    let (row, read) = (io(call)?.read(step).map_err(Thrown::Fatal)?, &wiring(call)?.read);
+    let row = io(call)?.read(step).map_err(Thrown::Fatal)?;
+    let read = &wiring(call)?.read;
     read.set(read.get() + i64::from(row.is_some()));
     ok(row.map(Array::of))
 }
 
 fn write(call: &Call, target: Option<&str>) -> Try<Java> {
-    let (layout, written) = (call.object::<RowMeta>(0)?.0.borrow(), &wiring(call)?.written);
+    let layout = call.object::<RowMeta>(0)?.0.borrow();
+    let written = &wiring(call)?.written;
     written.set(written.get() + 1);
     io(call)?.write(target, &layout, fit_row(call.env, &layout, call.arg(1)?)?).map_err(Thrown::Fatal).and_then(ok)
 }
 
 fn reject(call: &Call) -> Try<Java> {
     let layout = call.object::<RowMeta>(0)?.0.borrow();
-    let (row, text) = (Batch::from_rows(&layout, [fit_row(call.env, &layout, call.arg(1)?)?]), |index| {
-        call.optional_text(index).map(Option::unwrap_or_default)
-    });
+    let row = Batch::from_rows(&layout, [fit_row(call.env, &layout, call.arg(1)?)?]);
+    let text = |index| call.optional_text(index).map(Option::unwrap_or_default);
     let rejection = Rejection { errors: call.long(2)?, ..Rejection::new(0, &text(5)?, text(3)?).in_field(&text(4)?) };
     io(call)?.reject(row, rejection).map_err(Thrown::Fatal).and_then(ok)
 }

@@ -154,7 +154,9 @@ impl<'a> Scanner<'a> {
 
     /// What stands between the next character and its like.
     pub fn string(&mut self) -> Parsed<Cow<'a, str>> {
-        let (quote, mut rest, mut text) = (self.rest.as_bytes()[0], &self.rest[1..], Cow::Borrowed(""));
+        let quote = self.rest.as_bytes()[0];
+        let mut rest = &self.rest[1..];
+        let mut text = Cow::Borrowed("");
         loop {
             let end = rest.bytes().position(|byte| byte == quote || byte == b'\\').ok_or("a text is not closed")?;
             text += &rest[..end];

@@ -83,9 +83,9 @@ impl Cluster {
     }
 
     /// The same brokers through connections of its own. It waits only so long for an answer, and tries nothing again.
-    pub fn fork(&self, stop: &Stop, patience: Duration) -> Self {
+    pub fn fork(&self, stop: &Stop, time_limit: Duration) -> Self {
         let cluster = Self::new(self.bootstrap.clone(), self.login.clone(), Duration::ZERO, stop);
-        Self { wait: Waiter::new(stop, Some(patience)), ..cluster }
+        Self { wait: Waiter::new(stop, Some(time_limit)), ..cluster }
     }
 
     pub fn disconnect(&mut self) {

@@ -140,7 +140,8 @@ impl TaskStep for FuzzyMatch {
         let renamed = |(value, &index): (&Returned, &usize)| {
             stream.layout()[index].renamed(value.rename.as_ref().unwrap_or(&value.name))
         };
-        let (others, score): (Layout, _) = (returned.iter().zip(&indexes).map(renamed).collect(), self.score_field(cx));
+        let others: Layout = returned.iter().zip(&indexes).map(renamed).collect();
+        let score = self.score_field(cx);
         let layout = input
             .with([Field::new(cx.resolve(&self.outputmatchfield), Type::String)])
             .with(score.clone())

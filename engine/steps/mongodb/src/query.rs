@@ -89,7 +89,8 @@ impl<'a> Reader<'a> {
 
     fn bare(&mut self, depth: usize) -> Result<Json> {
         self.eat("new ");
-        let (fault, word) = (self.expected("a value"), self.word());
+        let fault = self.expected("a value");
+        let word = self.word();
         if !self.eat("(") {
             return scalar(word).ok_or(fault);
         }

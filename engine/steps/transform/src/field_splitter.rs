@@ -95,7 +95,8 @@ impl FieldSplitter {
 impl Splitter {
     fn columns(&self, texts: &Column, trim: Trim) -> Result<Vec<Column>> {
         let builder = |(part, _): &(Part, _)| ColumnBuilder::new(part.field.options.kind, texts.len());
-        let (mut builders, mut pieces): (Vec<_>, _) = (self.parts.iter().map(builder).collect(), Vec::new());
+        let mut builders: Vec<_> = self.parts.iter().map(builder).collect();
+        let mut pieces = Vec::new();
         for (row, text) in text::strings(texts).iter().enumerate() {
             self.split(trim.apply(text.unwrap_or_default()), &mut pieces);
             for (place, ((_, reader), builder)) in self.parts.iter().zip(&mut builders).enumerate() {

@@ -137,7 +137,8 @@ impl RegexEval {
 impl Evaluator {
     fn apply(&self, batch: &Batch) -> (Batch, Vec<Rejection>) {
         let builder = |group: &Group| ColumnBuilder::new(self.layout[group.place].kind, batch.len());
-        let (mut builders, mut rejections): (Vec<_>, _) = (self.groups.iter().map(builder).collect(), Vec::new());
+        let mut builders: Vec<_> = self.groups.iter().map(builder).collect();
+        let mut rejections = Vec::new();
         let evaluate = |row: Row| {
             self.evaluate(row, &mut builders, |error| rejections.push(Rejection::new(row.index, "REGEX001", error)))
         };

@@ -68,7 +68,8 @@ impl Decoded {
     fn decode_more(&mut self) -> io::Result<bool> {
         self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.block)?;
         let block = std::mem::take(&mut self.block);
-        (self.text, self.position) = (String::new(), 0);
+        self.text = String::new();
+        self.position = 0;
         if self.decoder.decode(&block, block.is_empty(), &mut self.text) {
             let line = self.line + self.text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count();
             return Err(io::Error::other(format!(

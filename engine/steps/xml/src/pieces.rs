@@ -40,7 +40,8 @@ impl<'a> Pieces<'a> {
             return Ok(None);
         }
         self.drop_read();
-        let (start, mut buffer) = (self.text.len(), Vec::new());
+        let start = self.text.len();
+        let mut buffer = Vec::new();
         while !self.has_ended
             && (self.is_inside() || self.dropped.is_empty() || self.text.len() < 2 * start + PIECE_BYTES)
         {
@@ -53,7 +54,8 @@ impl<'a> Pieces<'a> {
     }
 
     fn drop_read(&mut self) {
-        let (mut kept, mut from) = (Vec::new(), 0);
+        let mut kept = Vec::new();
+        let mut from = 0;
         for range in self.dropped.drain(..) {
             kept.extend_from_slice(self.text[from..range.start].trim_ascii_end());
             from = range.end;
@@ -70,7 +72,8 @@ impl<'a> Pieces<'a> {
     }
 
     fn add(&mut self, event: Event) -> Result<()> {
-        let (start, depth) = (self.text.len(), self.path.len());
+        let start = self.text.len();
+        let depth = self.path.len();
         if let Event::Start(tag) | Event::Empty(tag) = &event {
             self.open.push(AsRef::<str>::as_ref(&tag.name()).into());
             if self.open.len() == depth && self.is_inside() {

@@ -134,10 +134,12 @@ impl Printer {
     }
 
     fn element(&self, node: Node, is_top: bool, out: &mut String) -> Result<()> {
-        let (name, start) = (Item::from(node).name(), out.len());
+        let name = Item::from(node).name();
+        let start = out.len();
         out.extend(["<", name]);
         self.attributes(node, is_top, out)?;
-        let (is_bare, inside) = (out.len() == start + 1 + name.len(), out.len() + 1);
+        let is_bare = out.len() == start + 1 + name.len();
+        let inside = out.len() + 1;
         out.push('>');
         node.children().try_for_each(|child| self.node(child, false, out))?;
         out.extend(self.additions.get(&node.id()).map(String::as_str));

@@ -26,7 +26,8 @@ struct Trial {
 impl Trial {
     fn new(seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let (has_text_keys, keys) = (seed.is_multiple_of(2), *[4, 30, 300].choose(&mut random).unwrap());
+        let has_text_keys = seed.is_multiple_of(2);
+        let keys = *[4, 30, 300].choose(&mut random).unwrap();
         // MySQL takes these spellings of a key for the same.
         let spellings = &["k{}", "K{}", "k{} "][..if seed.is_multiple_of(4) { 3 } else { 1 }];
         let mut row = |day| {

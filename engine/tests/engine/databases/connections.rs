@@ -47,7 +47,8 @@ fn jndi_names_are_found_in_jdbc_properties() {
 
 #[test]
 fn kin_are_reached_by_their_own_types_and_urls() {
-    let (postgresql, mysql) = (Server::postgresql(), Server::mysql());
+    let postgresql = Server::postgresql();
+    let mysql = Server::mysql();
     let postgresql_kin =
         ["opengauss", "kingbase8", "redshift"].map(|kin| postgresql.url.replacen("postgresql", kin, 1));
     for url in postgresql_kin.into_iter().chain([mysql.url.replacen("mysql", "mariadb", 1)]) {

@@ -76,7 +76,8 @@ fn variables_name_the_tables_of_every_run() {
         ],
     );
     let hops = list("hops/hop", &["from=Start;to=Call;enabled=Y;unconditional=Y"]);
-    let (child, job) = (flow.to_xml(), format!("<job>{}{entries}{hops}</job>", super::server::connection(&server.url)));
+    let child = flow.to_xml();
+    let job = format!("<job>{}{entries}{hops}</job>", super::server::connection(&server.url));
     let flow = flow.variable("KETTLE_CHANNEL_LOG_TABLE", &server.named("@channels")).file("child.ktr", child);
     let ran = flow.file("main.kjb", job).start_file("main.kjb").ended();
     assert!(ran.outcome().is_ok(), "{}", ran.log());

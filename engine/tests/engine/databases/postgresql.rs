@@ -26,7 +26,8 @@ fn with_broken_tls() -> String {
                 continue;
             }
             let mut server = TcpStream::connect(postgresql_address()).unwrap();
-            let (from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+            let from = client.try_clone().unwrap();
+            let mut to = server.try_clone().unwrap();
             spawn(move || copy(&mut (&start[..]).chain(from), &mut to));
             spawn(move || copy(&mut server, &mut client));
         }
@@ -59,7 +60,8 @@ fn another_client_encoding_is_refused_before_it_spoils_text() {
 #[cfg(feature = "odbc")]
 #[test]
 fn a_connection_lost_through_odbc_rejects_no_row() {
-    let (address, user) = (postgresql_address().replace(':', ";Port="), std::env::var("PGUSER"));
+    let address = postgresql_address().replace(':', ";Port=");
+    let user = std::env::var("PGUSER");
     let user = user.unwrap_or("postgres".into());
     let url = format!("jdbc:odbc:Driver=psqlodbcw.so;Server={address};Database=postgres;UID={user}");
     let options = crate::support::tags("connection=db;sql=SELECT pg_terminate_backend(pg_backend_pid())");

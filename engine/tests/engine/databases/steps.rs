@@ -309,7 +309,8 @@ fn runs_that_fill_one_combination_table_at_once_agree_on_its_keys() {
                 .start()
         };
         for run in [1, 2, 3].map(start).map(|run| run.ended()) {
-            let (mut keys, mut stored) = (run.rows("Key"), server.rows("SELECT CONCAT(k, '|', tk) FROM @c"));
+            let mut keys = run.rows("Key");
+            let mut stored = server.rows("SELECT CONCAT(k, '|', tk) FROM @c");
             keys.sort();
             stored.sort();
             assert_eq!(keys, stored);

@@ -24,10 +24,12 @@ impl StandIn {
     pub fn start(answer: impl Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let stand_in = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
-        let (requests, answer) = (stand_in.requests.clone(), Arc::new(answer));
+        let requests = stand_in.requests.clone();
+        let answer = Arc::new(answer);
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let (requests, answer) = (requests.clone(), answer.clone());
+                let requests = requests.clone();
+                let answer = answer.clone();
                 std::thread::spawn(move || serve(socket, &requests, &*answer));
             }
         });
@@ -72,7 +74,8 @@ fn serve(
 }
 
 fn receive(socket: &mut TcpStream) -> io::Result<(u8, Vec<u8>)> {
-    let (mut header, mut body) = ([0; 8], Vec::new());
+    let mut header = [0; 8];
+    let mut body = Vec::new();
     while header[1] & 1 == 0 {
         socket.read_exact(&mut header)?;
         socket.take(u64::from(u16::from_be_bytes([header[2], header[3]])) - 8).read_to_end(&mut body)?;

@@ -59,7 +59,8 @@ fn files_are_fetched_and_then_moved_away() {
 
 #[test]
 fn files_are_sent_and_deleted_through_a_socks_proxy() {
-    let (server, proxy) = (vsftpd(""), socks_proxy());
+    let server = vsftpd("");
+    let proxy = socks_proxy();
     server.write("home/in/old.csv", "old");
     let socks =
         proxy.fill("socksproxy_host=127.0.0.1;socksproxy_port={port};socksproxy_username=etl;socksproxy_password=word");
@@ -78,7 +79,8 @@ fn files_are_sent_and_deleted_through_a_socks_proxy() {
 #[test]
 fn ftps_needs_a_trusted_certificate() {
     for (settings, kind) in [("", "AUTH_TLS_FTP_CONNECTION"), ("implicit_ssl=YES", "IMPLICIT_TLS_FTP_CONNECTION")] {
-        let (server, content) = (vsftpd(&format!("{TLS} {settings}")), "x\n".repeat(500_000));
+        let server = vsftpd(&format!("{TLS} {settings}"));
+        let content = "x\n".repeat(500_000);
         let trusting = || Flow::new().variable("javax.net.ssl.trustStore", &server.fill("{here}/server.pem"));
         let options = format!("connection_type={kind};binary=Y;wildcard=a.csv;localDirectory=.;targetdirectory=.");
         assert_has(&run("FTPS_GET", &server, &options, Flow::new()).error(), "invalid peer certificate");

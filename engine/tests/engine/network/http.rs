@@ -69,7 +69,8 @@ fn replies_are_unpacked_decoded_and_followed_as_in_kettle() {
 
 #[test]
 fn logins_and_proxies_are_used_and_no_secret_is_logged() {
-    let (server, proxy) = (web(), http_proxy());
+    let server = web();
+    let proxy = http_proxy();
     for kind in ["Rest", "HTTP", "HTTPPOST"] {
         assert_eq!(
             reply(&call(kind, &server, "private", &tags("method=GET;httpLogin=etl;httpPassword=密码"))),
@@ -146,8 +147,8 @@ fn the_entry_saves_a_reply_and_keeps_the_old_file_on_a_failure() {
 fn services_and_hosts_are_checked() {
     let server = web();
     let urls = ["echo", "status/503", "silent"].map(|path| server.fill(&format!("http://127.0.0.1:{{port}}/{path}")));
-    let check = |url: &String, patience| {
-        let options = tags(&format!("urlField=url;resultfieldname=up;readTimeOut={patience}"));
+    let check = |url: &String, time_limit| {
+        let options = tags(&format!("urlField=url;resultfieldname=up;readTimeOut={time_limit}"));
         Flow::new()
             .grid("Rows", "url:String", &[url])
             .then("Check", "WebServiceAvailable", &options)

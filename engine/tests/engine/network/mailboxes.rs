@@ -14,7 +14,8 @@ fn dovecot(protocol: &str, is_secure: bool) -> Peer {
         .write("mail/cur/1700000002.b:2,S", "From: li@example.test\nSubject: Hello\n\nText\n");
     server.write("mail/.INBOX.&X1JoYw-/new/1700000003.c", "Subject: Old\n\n").write("users", "etl:{PLAIN}p\"ss 密\n");
     let user = server.shell("if [ $(id -u) = 0 ]; then echo nobody; else id -un; fi");
-    let (user, [own, other]) = (user.trim(), if is_secure { ["s", ""] } else { ["", "s"] });
+    let user = user.trim();
+    let [own, other] = if is_secure { ["s", ""] } else { ["", "s"] };
     let group = server.shell(&format!("mkdir -p mail/tmp && chown -R {user} mail && chmod 755 . && id -gn {user}"));
     server.write("settings", server.fill(&format!(
         "protocols = {protocol}\nlisten = 127.0.0.1\nbase_dir = {{here}}/run\nstate_dir = {{here}}/state\nlog_path = /dev/stderr\n\

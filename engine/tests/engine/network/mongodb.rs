@@ -32,7 +32,8 @@ fn documents(server: &Peer) -> Vec<String> {
 #[test]
 #[ignore = "needs MongoDB: scripts/test stores"]
 fn rows_are_inserted_replaced_and_modified() {
-    let (server, key) = (mongod(), "id;update_match_field=Y");
+    let server = mongod();
+    let key = "id;update_match_field=Y";
     let unique = list("mongo_indexes/mongo_index", &["path_to_fields=id;unique=Y"]);
     write(&server, &["1|甲|2024-01-31", "2||"], "", &["id", "name;mongo_doc_path=who.all[1]", "day"], &unique)
         .rows("Write");

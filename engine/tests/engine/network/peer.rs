@@ -80,7 +80,9 @@ impl Peer {
     pub fn for_each_connection(mut self, script: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         self.port = listener.local_addr().unwrap().port();
-        let (script, folder, processes) = (self.fill(&format!("exec {script}")), self.path(""), self.processes.clone());
+        let script = self.fill(&format!("exec {script}"));
+        let folder = self.path("");
+        let processes = self.processes.clone();
         std::thread::spawn(move || {
             for socket in listener.incoming().map(|socket| OwnedFd::from(socket.unwrap())) {
                 let process = command(&script, &folder).stdin(socket.try_clone().unwrap()).stdout(socket).spawn();
@@ -113,8 +115,8 @@ pub fn free_port() -> u16 {
 }
 
 fn command(script: &str, folder: &Path) -> Command {
-    let (mut command, log) =
-        (Command::new("sh"), File::options().create(true).append(true).open(folder.join("peer.log")).unwrap());
+    let mut command = Command::new("sh");
+    let log = File::options().create(true).append(true).open(folder.join("peer.log")).unwrap();
     command.args(["-c", &format!("PATH=$PATH:/usr/sbin; {script}")]).current_dir(folder);
     command.stdin(Stdio::null()).stderr(log.try_clone().unwrap()).stdout(if script.contains("exec ") {
         log.into()

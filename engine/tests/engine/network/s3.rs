@@ -13,7 +13,8 @@ fn flow(server: &Peer) -> Flow {
 
 /// SeaweedFS, with the bucket `etl`.
 fn seaweed() -> Peer {
-    let (server, [master, volume, filer]) = (Peer::new(), [(); 3].map(|()| free_port()));
+    let server = Peer::new();
+    let [master, volume, filer] = [(); 3].map(|()| free_port());
     let keys = r#"{"identities": [{"name": "etl", "credentials": [{"accessKey": "key", "secretKey": "pass/word"}], "actions": ["Admin"]}]}"#;
     server.write("keys.json", keys);
     let server = server.listening(&format!(

@@ -38,7 +38,10 @@ fn run(kind: &str, server: &Peer, options: &str, flow: Flow) -> Ran {
 
 #[test]
 fn files_go_there_and_back_through_proxies() {
-    let (server, http, socks, content) = (sshd(), http_proxy(), socks_proxy(), "甲\r\n".repeat(300_000));
+    let server = sshd();
+    let http = http_proxy();
+    let socks = socks_proxy();
+    let content = "甲\r\n".repeat(300_000);
     let proxy = |peer: &Peer, kind| {
         peer.fill(&format!(
             "proxyType={kind};proxyHost=127.0.0.1;proxyPort={{port}};proxyUsername=etl;proxyPassword=word"

@@ -168,7 +168,8 @@ impl Charset {
 }
 
 fn encode_web(encoding: &'static Encoding, mut text: &str, out: &mut Vec<u8>) -> bool {
-    let (mut encoder, mut has_lost) = (encoding.new_encoder(), false);
+    let mut encoder = encoding.new_encoder();
+    let mut has_lost = false;
     while !text.is_empty() {
         out.reserve(text.len() + 8);
         let (result, read) = encoder.encode_from_utf8_to_vec_without_replacement(text, out, false);
@@ -207,7 +208,8 @@ impl Decoder {
         loop {
             out.reserve(bytes.len() + bytes.len() / 2 + 8);
             let (result, read, had_errors) = state.decode_to_string(bytes, out, is_last);
-            (bytes, is_damaged) = (&bytes[read..], is_damaged || had_errors);
+            bytes = &bytes[read..];
+            is_damaged = is_damaged || had_errors;
             if result == CoderResult::InputEmpty {
                 return is_damaged;
             }

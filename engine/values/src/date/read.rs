@@ -163,11 +163,14 @@ fn in_century(year: i32) -> i32 {
 fn read_integer(text: &str, width: usize) -> Option<(i32, usize, &str)> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let sign_width = text.len() - unsigned.len();
-    let (mut value, mut digits, mut bytes) = (0i32, 0, 0);
+    let mut value = 0i32;
+    let mut digits = 0;
+    let mut bytes = 0;
     for letter in unsigned.chars().take(width.saturating_sub(sign_width)) {
         let Some(digit) = digit(letter) else { break };
         value = value.checked_mul(10)?.checked_add(digit.into())?;
-        (digits, bytes) = (digits + 1, bytes + letter.len_utf8());
+        digits += 1;
+        bytes += letter.len_utf8();
     }
     (digits > 0).then(|| (if sign_width > 0 { -value } else { value }, digits, &unsigned[bytes..]))
 }

@@ -45,7 +45,8 @@ pub(super) struct Parts {
 impl Parts {
     pub fn set(&mut self, part: Part, value: i32) {
         self.last_turn += 1;
-        (self.values[part as usize], self.turns[part as usize]) = (value, self.last_turn);
+        self.values[part as usize] = value;
+        self.turns[part as usize] = self.last_turn;
     }
 
     pub fn get(&self, part: Part) -> Option<i32> {

@@ -22,7 +22,10 @@ pub(super) struct Template {
 
 impl Template {
     pub fn new(tokens: &[Token], fractions: bool) -> Option<Self> {
-        let (mut text, mut slack, mut places, mut len) = ([0; MAX_BYTES], [0; MAX_BYTES], [(0, 0); 7], 0);
+        let mut text = [0; MAX_BYTES];
+        let mut slack = [0; MAX_BYTES];
+        let mut places = [(0, 0); 7];
+        let mut len = 0;
         for token in tokens {
             let width = match *token {
                 Token::Literal(ref literal) if !literal.chars().any(char::is_numeric) => {
@@ -57,7 +60,10 @@ impl Template {
             (start, width) => text[start..start + width].iter().fold(0, |sum, byte| sum * 10 + i32::from(byte & 15)),
         };
         let nanos = value(6, 0) as u32 * self.fraction_unit;
-        let (hour, minute, second, milli) = (value(3, 0), value(4, 0), value(5, 0), (nanos / 1_000_000) as i32);
+        let hour = value(3, 0);
+        let minute = value(4, 0);
+        let second = value(5, 0);
+        let milli = (nanos / 1_000_000) as i32;
         let civil = Civil { year: value(0, 1970), month: value(1, 1), day: value(2, 1), hour, minute, second, milli };
         let has_day = (1..=28).contains(&civil.day) || (29..=civil.last_day_of_month()).contains(&civil.day);
         let is_date = civil.year > 1582 && (1..=12).contains(&civil.month) && has_day;

@@ -121,7 +121,8 @@ pub fn java_double_text(value: f64) -> String {
         return if value.is_nan() { "NaN".into() } else { format!("{sign}Infinity") };
     }
     let digits = Digits::of_double(value);
-    let (count, point) = (digits.digits.len() as i64, digits.point);
+    let count = digits.digits.len() as i64;
+    let point = digits.point;
     if (-2..=7).contains(&point) {
         format!("{sign}{}.{}", digits.text((point - 1).min(0)..point), digits.text(point..count.max(point + 1)))
     } else {

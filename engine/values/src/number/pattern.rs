@@ -60,7 +60,8 @@ impl Scanner<'_> {
     }
 
     fn affix(&mut self) -> Result<String, &'static str> {
-        let (mut text, mut quoted) = (String::new(), false);
+        let mut text = String::new();
+        let mut quoted = false;
         while let Some(letter) = self.letters.next_if(|letter| quoted || !"#0,.;".contains(*letter)) {
             match letter {
                 '\'' if self.letters.next_if_eq(&'\'').is_none() => quoted = !quoted,
@@ -80,7 +81,8 @@ impl Scanner<'_> {
         let body: String = std::iter::from_fn(|| self.letters.next_if(|letter| "#0,.".contains(*letter))).collect();
         let (whole, fraction) = body.split_once('.').unwrap_or((&body, ""));
         let group_size = whole.rsplit_once(',').map(|(_, last)| last.len());
-        let (whole, fraction) = (whole.replace(',', ""), fraction.replace(',', ""));
+        let whole = whole.replace(',', "");
+        let fraction = fraction.replace(',', "");
         if fraction.contains('.') || whole.contains("0#") || fraction.contains("#0") || group_size == Some(0) {
             return Err(
                 "this is not a number format; one looks like #,##0.00 whatever the decimal and grouping symbols",

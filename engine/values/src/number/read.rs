@@ -115,7 +115,8 @@ impl NumberMask {
         if !self.reads_plainly || bytes.len() > 18 || !bytes.last()?.is_ascii_digit() {
             return None;
         }
-        let (mut units, mut scale) = (0, 0);
+        let mut units = 0;
+        let mut scale = 0;
         for (index, &byte) in bytes.iter().enumerate() {
             if byte.is_ascii_digit() {
                 units = units * 10 + i64::from(byte - b'0');
@@ -133,7 +134,8 @@ impl NumberMask {
             return Read::exact(b"NaN"[..].into());
         }
         // Only the longer of two prefixes that match counts; with equal ones the suffix decides.
-        let (positive, negative) = (&self.positive, &self.negative);
+        let positive = &self.positive;
+        let negative = &self.negative;
         let prefix = [&positive.prefix, &negative.prefix]
             .into_iter()
             .filter(|prefix| text.starts_with(*prefix))
@@ -171,7 +173,9 @@ impl NumberMask {
             spelled.extend(*b"inf");
             return Some(rest);
         }
-        let (mut end, mut has_point, mut has_digit) = (0, false, false);
+        let mut end = 0;
+        let mut has_point = false;
+        let mut has_digit = false;
         for (index, letter) in text.char_indices() {
             match digit(letter) {
                 Some(value) => {

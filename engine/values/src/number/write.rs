@@ -75,7 +75,8 @@ impl NumberMask {
     #[inline]
     fn write_units(&self, mut units: u64, mut scale: usize, out: &mut String) {
         while scale > self.min_fraction && units.is_multiple_of(10) {
-            (units, scale) = (units / 10, scale - 1);
+            units /= 10;
+            scale -= 1;
         }
         let mut buffer = itoa::Buffer::new();
         let digits = if units == 0 { "" } else { buffer.format(units) };

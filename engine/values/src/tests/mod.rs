@@ -143,7 +143,8 @@ fn character_sets_are_javas() {
     assert_eq!(*named("ISO-8859-1").encode_all("é€"), [0xe9, b'?']);
     assert_eq!(*named("UTF-16").encode_all("中"), [0xfe, 0xff, 0x4e, 0x2d]);
     assert_eq!(*named("GBK").encode_all("中😀"), [0xd6, 0xd0, b'?']);
-    let (mut decoder, mut text) = (named("GB18030").decoder(), String::new());
+    let mut decoder = named("GB18030").decoder();
+    let mut text = String::new();
     assert!(!named("GB18030").encode_all("中😀").chunks(1).any(|byte| decoder.decode(byte, false, &mut text)));
     assert_eq!(text, "中😀");
 }

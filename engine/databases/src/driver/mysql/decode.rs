@@ -14,7 +14,7 @@ use crate::{
     clock::{Clock, Wall},
     definition::{Definition, Protocol},
     driver::{
-        Surroundings, TimeFields,
+        DriverContext, TimeFields,
         collector::{self, Collector, Decoded, decimal_field, integer_field},
     },
 };
@@ -65,7 +65,8 @@ impl Reading {
     fn field(self, column: &Column, times: &TimeFields) -> Field {
         let name = &*column.name_str();
         let plain = |kind| Field::new(name, kind);
-        let (length, scale) = (column.column_length(), i32::from(column.decimals()));
+        let length = column.column_length();
+        let scale = i32::from(column.decimals());
         let is_signed = !column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
         match column.column_type() {
             MYSQL_TYPE_TINY if length == 1 && self.tiny_is_boolean => plain(Type::Boolean),
@@ -121,7 +122,7 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(columns: &[Column], reading: Reading, around: &Surroundings) -> Self {
+    pub fn new(columns: &[Column], reading: Reading, around: &DriverContext) -> Self {
         let rows = Collector::new(columns.iter().map(|column| reading.field(column, &around.times)));
         Self {
             rows,

@@ -78,7 +78,7 @@ pub(super) fn describe(error: &mysql_async::Error) -> String {
 impl Client {
     pub(super) fn talk<T>(&mut self, work: impl AsyncFnOnce(&mut Conn) -> mysql_async::Result<T>) -> Result<T> {
         let connection = self.connection.as_mut().ok_or_else(closed)?;
-        let result = self.waiter.wait(self.patience, work(connection));
+        let result = self.waiter.wait(self.time_limit, work(connection));
         self.settle(result.map_err(Failure::Ours).and_then(|result| Ok(result?)))
     }
 
@@ -140,9 +140,10 @@ impl Client {
     }
 
     fn exchange(&mut self, sql: &str, reader: &mut Option<&mut Reader>) -> Result<Vec<Outcome>, Failure> {
-        let Self { connection, waiter, patience, around, reading, .. } = self;
-        let mut results = waiter.wait(*patience, connection.as_mut().ok_or_else(closed)?.query_iter(sql))??;
-        let (mut outcomes, mut since) = (Vec::new(), Instant::now());
+        let Self { connection, waiter, time_limit, around, reading, .. } = self;
+        let mut results = waiter.wait(*time_limit, connection.as_mut().ok_or_else(closed)?.query_iter(sql))??;
+        let mut outcomes = Vec::new();
+        let mut since = Instant::now();
         while let Some(columns) = results.columns() {
             let count = if columns.is_empty() { results.affected_rows() } else { 0 };
             let mut outcome = Outcome { count, warnings: results.warnings(), generated_key: results.last_insert_id() };
@@ -153,7 +154,7 @@ impl Client {
             let mut has_more = true;
             while has_more {
                 let streams = sink.is_some();
-                has_more = waiter.wait(*patience, async {
+                has_more = waiter.wait(*time_limit, async {
                     while let Some(row) = results.next().await? {
                         outcome.count += 1;
                         let Some(decoder) = &mut decoder else { continue };
@@ -172,7 +173,7 @@ impl Client {
             outcomes.push(outcome);
         }
         // The error of a later statement waits here.
-        waiter.wait(*patience, results.drop_result())??;
+        waiter.wait(*time_limit, results.drop_result())??;
         Ok(outcomes)
     }
 
@@ -190,7 +191,8 @@ impl Client {
         mut send: impl FnMut(&mut Self, &str) -> Result<()>,
     ) -> Result<()> {
         let parts = self.dialect.syntax().around_parameters(template, rows.layout().len())?;
-        let (clocks, mut sql) = (self.around.clock.of_fields(rows.layout()), String::new());
+        let clocks = self.around.clock.of_fields(rows.layout());
+        let mut sql = String::new();
         for row in rows.rows() {
             let earlier = sql.len();
             sql.push_str(if earlier == 0 { head } else { joint });

@@ -61,7 +61,8 @@ impl Client {
         }
         let all = [assigned, compared].concat();
         let Some(columns) = self.readable_columns(&all.join(", "), table)? else { return Ok(None) };
-        let (mut first, mut names) = (String::new(), Vec::new());
+        let mut first = String::new();
+        let mut names = Vec::new();
         for (index, (values, column)) in rows.columns().iter().zip(&columns).enumerate() {
             let is_compared = index >= assigned.len();
             if !suits(values, column, is_compared) {
@@ -107,7 +108,8 @@ impl Client {
         let Some(union) = self.union(&select.table, &[], &select.condition.compared, parameters)? else {
             return Ok(None);
         };
-        let (condition, most) = (self.reading(&select.condition.sql, &union.names)?, MOST_MATCHES * parameters.len());
+        let condition = self.reading(&select.condition.sql, &union.names)?;
+        let most = MOST_MATCHES * parameters.len();
         let order = if select.order.is_empty() { String::new() } else { format!(" ORDER BY {}\n", select.order) };
         let tail = format!("STRAIGHT_JOIN {} ON {condition}{order} LIMIT {most}{}", select.table, self.locking(select));
         let mut reader = Reader::default();

@@ -25,7 +25,7 @@ use samovar_values::{Batch, Layout};
 use strictness::Strictness;
 
 use super::{
-    Call, Change, Connection, Direction, Matches, Select, Sink, Surroundings, Target,
+    Call, Change, Connection, Direction, DriverContext, Matches, Select, Sink, Target,
     waiter::{self, KEEPALIVE, Waiter},
 };
 use crate::{
@@ -46,8 +46,8 @@ pub(super) struct Client {
     settings: Opts,
     tls_mode: TlsMode,
     waiter: Waiter,
-    patience: Option<Duration>,
-    around: Surroundings,
+    time_limit: Option<Duration>,
+    around: DriverContext,
     dialect: Mysql,
     version: String,
     reading: Reading,
@@ -70,8 +70,10 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
-        let (options, infile, tls) = (&definition.options, Infile::default(), Tls::of_mysql(&definition.options)?);
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
+        let options = &definition.options;
+        let infile = Infile::default();
+        let tls = Tls::of_mysql(&definition.options)?;
         let mut settings: Opts = OptsBuilder::default()
             .ip_or_hostname(&definition.host)
             .tcp_port(definition.port)
@@ -87,13 +89,13 @@ impl Client {
             .ssl_opts(tls.mysql_options())
             .into();
         let mut waiter = Waiter::new(&around.stop);
-        let patience = options.timeout("connectTimeout", 1).or(Some(Definition::LOGIN_TIMEOUT));
-        let mut connection = waiter.wait(patience, Conn::new(settings.clone()))?;
+        let time_limit = options.timeout("connectTimeout", 1).or(Some(Definition::LOGIN_TIMEOUT));
+        let mut connection = waiter.wait(time_limit, Conn::new(settings.clone()))?;
         let mut tls_mode = tls.mode;
         if tls_mode == TlsMode::Preferred && connection.as_ref().is_err_and(may_work_without_tls) {
             tls_mode = TlsMode::Off;
             settings = OptsBuilder::from_opts(settings).ssl_opts(None).into();
-            connection = waiter.wait(patience, Conn::new(settings.clone()))?;
+            connection = waiter.wait(time_limit, Conn::new(settings.clone()))?;
         }
         let connection = connection.map_err(|error| Error::new(describe(&error)))?;
         let mut client = Self {
@@ -101,7 +103,7 @@ impl Client {
             settings,
             tls_mode,
             waiter,
-            patience: options.timeout("socketTimeout", 1),
+            time_limit: options.timeout("socketTimeout", 1),
             around,
             dialect: Mysql::Standard,
             version: String::new(),
@@ -218,7 +220,7 @@ impl Connection for Client {
         self.connection.is_none() || self.lost_transaction
     }
 
-    fn serve(&mut self, around: Surroundings) {
+    fn serve(&mut self, around: DriverContext) {
         self.waiter = Waiter::new(&around.stop);
         self.around = around;
     }

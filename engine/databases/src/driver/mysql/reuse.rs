@@ -24,7 +24,7 @@ impl Client {
 
     /// False for a server that is too old for `COM_RESET_CONNECTION`, and where that does not give what a login gives.
     pub(super) fn reset_connection(&mut self) -> Result<bool> {
-        self.patience = Some(REUSE_TIMEOUT);
+        self.time_limit = Some(REUSE_TIMEOUT);
         if !self.talk(async |connection| connection.reset().await)? {
             return Ok(false);
         }
@@ -46,7 +46,7 @@ impl Client {
         }
         self.strictness = Strictness::new(definition.options.is("jdbcCompliantTruncation", "false"));
         self.set_up(definition)?;
-        self.patience = definition.options.timeout("socketTimeout", 1);
+        self.time_limit = definition.options.timeout("socketTimeout", 1);
         Ok(())
     }
 }

@@ -106,7 +106,8 @@ impl Client {
 
     pub(super) fn load_local(&mut self, target: &Target, rows: &Batch, clause: &str) -> Result<Outcome> {
         let statement = load_statement(target, rows, clause, &self.forbidden_nulls(target, rows)?);
-        let (clocks, size) = (self.around.clock.of_fields(rows.layout()), self.packet_bytes());
+        let clocks = self.around.clock.of_fields(rows.layout());
+        let size = self.packet_bytes();
         let pieces: Vec<_> = rows.chunks(PIECE_ROWS).collect();
         let packets = pieces.into_iter().flat_map(move |piece| {
             let lines = Bytes::from(encode::lines(&piece, &clocks));

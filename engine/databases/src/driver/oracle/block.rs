@@ -31,7 +31,8 @@ impl Block {
         let mut slots: Vec<_> = variables.iter().map(|(index, _)| Slot::In(*index)).collect();
         let mut returned = Vec::from_iter(call.result.map(|_| slots.len()));
         slots.extend(call.result.map(Slot::Out));
-        let (mut names, mut last_slots) = (Vec::new(), slots.len() + arguments.len() - variables.len()..);
+        let mut names = Vec::new();
+        let mut last_slots = slots.len() + arguments.len() - variables.len()..;
         for (index, (direction, kind)) in call.arguments.iter().enumerate() {
             if variable(index).is_some() {
                 names.push(format!("samovar_{index}"));
@@ -50,8 +51,8 @@ impl Block {
         let declared: String =
             variables.iter().map(|(index, kind)| format!("samovar_{index} {kind}(32767) := ?; ")).collect();
         let assigned: String = variables.iter().map(|(index, _)| format!(" ? := samovar_{index};")).collect();
-        let (declare, result) =
-            (if declared.is_empty() { "" } else { "DECLARE " }, call.result.map_or("", |_| "? := "));
+        let declare = if declared.is_empty() { "" } else { "DECLARE " };
+        let result = call.result.map_or("", |_| "? := ");
         let sql = format!("{declare}{declared}BEGIN {result}{}({});{assigned} END;", call.name, names.join(", "));
         Self { sql, slots, returned }
     }

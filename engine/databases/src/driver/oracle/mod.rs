@@ -14,7 +14,7 @@ use samovar_values::{Batch, Layout, Value, find_zone};
 use session::{LOST, Session, failure};
 use values::Reading;
 
-use super::{Call, Connection, Matches, Select, Sink, Surroundings, Target, waiter::CLOSE_TIMEOUT, worker::Worker};
+use super::{Call, Connection, DriverContext, Matches, Select, Sink, Target, waiter::CLOSE_TIMEOUT, worker::Worker};
 use crate::{
     Protection,
     definition::Definition,
@@ -45,14 +45,15 @@ pub(super) struct Client {
     identity: String,
     version: String,
     protection: Protection,
-    around: Surroundings,
+    around: DriverContext,
     /// Once known: whether the session compares texts byte by byte.
     compares_exactly: Option<bool>,
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
-        let (config, clock) = (config(definition)?, around.clock.clone());
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
+        let config = config(definition)?;
+        let clock = around.clock.clone();
         let reading = Reading {
             times: around.times.clone(),
             is_strict: definition.has_strict_numbers,
@@ -60,16 +61,18 @@ impl Client {
             server_clock: clock.clone(),
             clock,
         };
-        let patience = definition.options.timeout("oracle.net.CONNECT_TIMEOUT", 1).unwrap_or(Definition::LOGIN_TIMEOUT);
-        let (login, batch_rows, stop) =
-            (config.clone().set_transport_connect_timeout(Some(patience)), around.batch_rows, around.stop.clone());
+        let time_limit =
+            definition.options.timeout("oracle.net.CONNECT_TIMEOUT", 1).unwrap_or(Definition::LOGIN_TIMEOUT);
+        let login = config.clone().set_transport_connect_timeout(Some(time_limit));
+        let batch_rows = around.batch_rows;
+        let stop = around.stop.clone();
         let open = move || {
             let connection = log_in(login)?;
             let release = connection.version().map_err(failure)?.0;
             Ok(Session { connection, release, reading, auto_commit: true, refuses_writes: false, batch_rows, stop })
         };
-        let mut worker = Worker::start(&around.stop, patience, open)?;
-        worker.patience = definition.options.timeout("oracle.jdbc.ReadTimeout", 1);
+        let mut worker = Worker::start(&around.stop, time_limit, open)?;
+        worker.time_limit = definition.options.timeout("oracle.jdbc.ReadTimeout", 1);
         let (identity, version) = worker.call(|Session { connection, .. }| {
             let identity =
                 format!("{},{}", connection.session_id().map_err(failure)?, connection.serial_num().map_err(failure)?);
@@ -126,7 +129,8 @@ impl Client {
 
     /// The thin client cannot cancel a call, so a second session ends this one, if the user may do that.
     fn kill(&self) {
-        let (config, sql) = (self.config.clone(), format!("ALTER SYSTEM KILL SESSION '{}' IMMEDIATE", self.identity));
+        let config = self.config.clone();
+        let sql = format!("ALTER SYSTEM KILL SESSION '{}' IMMEDIATE", self.identity);
         let kill = move || log_in(config)?.execute(&sql, &[]).map(drop).map_err(failure);
         if let Err(error) = Worker::start(&Default::default(), CLOSE_TIMEOUT, kill) {
             let note = Error::new(format_args!(
@@ -181,27 +185,32 @@ impl Connection for Client {
     }
 
     fn execute_each(&mut self, sql: &str, parameters: &Batch) -> Result<u64> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         self.ask(move |session| session.execute(&sql, &parameters))
     }
 
     fn describe(&mut self, sql: &str, parameters: &Layout) -> Result<Layout> {
-        let (sql, count) = (sql.to_owned(), parameters.len());
+        let sql = sql.to_owned();
+        let count = parameters.len();
         self.ask(move |session| Ok(session.describe(&sql, count)?.layout))
     }
 
     fn query(&mut self, sql: &str, parameters: &Batch, limit: usize, sink: Sink) -> Result<()> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         self.stream(move |session, sink| session.query(&sql, &parameters, limit, sink), sink)
     }
 
     fn query_each(&mut self, sql: &str, parameters: &Batch, limit: usize) -> Result<Matches> {
-        let (sql, parameters) = (sql.to_owned(), parameters.clone());
+        let sql = sql.to_owned();
+        let parameters = parameters.clone();
         self.ask(move |session| session.query_each(&sql, &parameters, limit))
     }
 
     fn look_up(&mut self, select: &Select, parameters: &Batch, limit: usize) -> Result<Matches> {
-        let (sql, parameters) = (select.sql(), parameters.clone());
+        let sql = select.sql();
+        let parameters = parameters.clone();
         self.ask(move |session| session.look_up(&sql, &parameters, limit))
     }
 
@@ -213,12 +222,14 @@ impl Connection for Client {
                 self.describe(&format!("SELECT * FROM {}", target.table), &Layout::default())?[0].name
             ),
         };
-        let (sql, rows) = (target.one_row(), rows.clone());
+        let sql = target.one_row();
+        let rows = rows.clone();
         self.ask(move |session| session.insert_returning(&sql, &rows, &key))
     }
 
     fn call(&mut self, call: &Call, arguments: &Batch) -> Result<Batch> {
-        let (call, arguments) = (call.clone(), arguments.clone());
+        let call = call.clone();
+        let arguments = arguments.clone();
         self.ask(move |session| session.call(&call, &arguments))
     }
 

@@ -161,7 +161,8 @@ impl Session {
         limit: usize,
         mut after_row: impl FnMut(&mut Collector) -> Result<()>,
     ) -> Result<Matches> {
-        let (mut rows, mut counts) = (self.describe(sql, parameters.layout().len())?, Vec::new());
+        let mut rows = self.describe(sql, parameters.layout().len())?;
+        let mut counts = Vec::new();
         let limit = if limit == 0 { usize::MAX } else { limit };
         let fetched = limit.min(fetch_rows(&rows.layout, self.release) as usize) as u32;
         for bound in bind(parameters, &self.reading.clock)? {
@@ -195,7 +196,8 @@ impl Session {
 
     /// Oracle has no pipeline, so lookups are the branches of a union.
     pub fn look_up(&self, sql: &str, parameters: &Batch, limit: usize) -> Result<Matches> {
-        let (mut rows, mut counts) = (self.describe(sql, parameters.layout().len())?, vec![0; parameters.len()]);
+        let mut rows = self.describe(sql, parameters.layout().len())?;
+        let mut counts = vec![0; parameters.len()];
         // A subquery may not return a column twice, which shows in the name that the second one gets.
         let has_repeats = rows
             .layout
@@ -204,7 +206,8 @@ impl Session {
         if parameters.len() < UNION_SIZES[1] || has_repeats || has_large_values(&rows.layout) {
             return self.query_each(sql, parameters, limit);
         }
-        let (mut start, fetched) = (0, fetch_rows(&rows.layout, self.release));
+        let mut start = 0;
+        let fetched = fetch_rows(&rows.layout, self.release);
         while let Some(size) = UNION_SIZES.into_iter().find(|size| start + size <= parameters.len()) {
             let bound = bind(&as_one_row(&parameters.slice(start, size)), &self.reading.clock)?;
             let mut found = Vec::new();

@@ -11,7 +11,7 @@ use super::{oid, unreadable};
 use crate::{
     clock::{Clock, Wall},
     driver::{
-        Surroundings, TimeFields,
+        DriverContext, TimeFields,
         collector::{self, Collector, Decoded, decimal_field, integer_field},
     },
 };
@@ -27,7 +27,7 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(description: Option<&RowDescriptionBody>, around: &Surroundings) -> Result<Self> {
+    pub fn new(description: Option<&RowDescriptionBody>, around: &DriverContext) -> Result<Self> {
         let columns: Vec<_> = description.map_or(Ok(Vec::new()), |body| body.fields().collect()).map_err(unreadable)?;
         let fields = columns.iter().map(|it| field(it.name(), it.type_oid(), it.type_modifier(), &around.times));
         let types = columns.iter().map(|column| column.type_oid()).collect();

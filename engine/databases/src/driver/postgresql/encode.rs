@@ -44,7 +44,8 @@ fn push_time(out: &mut String, value: &Value, clock: &Clock) {
     }
     let (wall, offset) = clock.write(value);
     let is_before_christ = wall.push_text(out);
-    let (sign, offset) = (if offset < 0 { '-' } else { '+' }, offset.abs());
+    let sign = if offset < 0 { '-' } else { '+' };
+    let offset = offset.abs();
     _ = write!(out, "{sign}{:02}:{:02}:{:02}", offset / 3600, offset / 60 % 60, offset % 60);
     if is_before_christ {
         out.push_str(" BC");
@@ -53,7 +54,8 @@ fn push_time(out: &mut String, value: &Value, clock: &Clock) {
 
 /// A whole column as the text of an array.
 pub(super) fn array(column: &Column, clock: &Clock) -> String {
-    let (mut out, mut element) = (String::from("{"), String::new());
+    let mut out = String::from("{");
+    let mut element = String::new();
     for (row, value) in column.values().enumerate() {
         if row > 0 {
             out.push(',');
@@ -133,7 +135,8 @@ fn push_binary_time(out: &mut BytesMut, value: &Value, id: u32, clock: &Clock) {
 fn push_numeric(out: &mut BytesMut, value: &BigDecimal) {
     let text = value.abs().to_plain_string();
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let (before, after) = (whole.len().next_multiple_of(4), fraction.len().next_multiple_of(4));
+    let before = whole.len().next_multiple_of(4);
+    let after = fraction.len().next_multiple_of(4);
     let digits = format!("{whole:0>before$}{fraction:0<after$}");
     out.put_i32((8 + digits.len() / 2) as i32);
     out.put_u16((digits.len() / 4) as u16);

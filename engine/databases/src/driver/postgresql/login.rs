@@ -18,7 +18,7 @@ use super::wire::{Socket, Wire, describe};
 use crate::{
     definition::Definition,
     driver::{
-        Surroundings,
+        DriverContext,
         waiter::{Waiter, tuned},
     },
     tls::{Tls, TlsMode},
@@ -65,7 +65,7 @@ impl Address {
 }
 
 /// A connection that is ready for queries, and the server's version.
-pub(super) fn log_in(definition: &Definition, around: &Surroundings) -> Result<(Wire, String)> {
+pub(super) fn log_in(definition: &Definition, around: &DriverContext) -> Result<(Wire, String)> {
     let mut tls = Tls::of_postgresql(&definition.options)?;
     let mut wire = greet(definition, around, tls.clone())?;
     let version = match authenticate(&mut wire, definition) {
@@ -76,15 +76,15 @@ pub(super) fn log_in(definition: &Definition, around: &Surroundings) -> Result<(
         }
         version => version?,
     };
-    wire.patience = definition.options.timeout("socketTimeout", 1000);
+    wire.time_limit = definition.options.timeout("socketTimeout", 1000);
     Ok((wire, version))
 }
 
-fn greet(definition: &Definition, around: &Surroundings, tls: Tls) -> Result<Wire> {
+fn greet(definition: &Definition, around: &DriverContext, tls: Tls) -> Result<Wire> {
     let address = Address { host: definition.host.clone(), port: definition.port, tls };
-    let patience =
+    let time_limit =
         definition.options.timeout("loginTimeout", 1000).or(definition.options.timeout("connectTimeout", 1000));
-    let mut wire = Wire::open(address, Waiter::new(&around.stop), patience.or(Some(Definition::LOGIN_TIMEOUT)))?;
+    let mut wire = Wire::open(address, Waiter::new(&around.stop), time_limit.or(Some(Definition::LOGIN_TIMEOUT)))?;
     let zone = around.clock.posix_zone();
     let settings = [
         ("user", Some(definition.user.as_str())),
@@ -104,7 +104,8 @@ fn greet(definition: &Definition, around: &Surroundings, tls: Tls) -> Result<Wir
 fn authenticate(wire: &mut Wire, definition: &Definition) -> Result<String> {
     let password = definition.password.as_bytes();
     let mut scram = sasl::ScramSha256::new(password, sasl::ChannelBinding::unsupported());
-    let (mut version, mut unproven) = (String::new(), false);
+    let mut version = String::new();
+    let mut unproven = false;
     loop {
         let message = wire.next().map_err(hint_at_login_methods)?;
         let out = &mut wire.outgoing;

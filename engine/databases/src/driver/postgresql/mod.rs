@@ -25,7 +25,7 @@ use samovar_values::{Batch, Layout};
 use wire::Wire;
 
 use super::{
-    Call, Change, Connection, Direction, Matches, Select, Sink, Surroundings, Target,
+    Call, Change, Connection, Direction, DriverContext, Matches, Select, Sink, Target,
     waiter::{FLUSH_AFTER, Waiter},
 };
 use crate::{
@@ -81,7 +81,7 @@ mod oid {
 
 pub(super) struct Client {
     wire: Wire,
-    around: Surroundings,
+    around: DriverContext,
     dialect: Postgresql,
     version: String,
     untyped_strings: bool,
@@ -127,7 +127,7 @@ fn unsendable(error: io::Error) -> Error {
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
         let (wire, version) = login::log_in(definition, &around)?;
         let is_redshift = definition.protocol == Protocol::Redshift || version == "8.0.2";
         let mut client = Self {
@@ -218,7 +218,8 @@ impl Client {
         self.has_lasting_state |= reuse::outlasts_reset(&statement.sql);
         self.begin_if_needed()?;
         let formats = reader.as_ref().map(|reader| reader.decoder.formats()).unwrap_or_default();
-        let (clocks, mut text) = (self.around.clock.of_fields(rows.layout()), String::new());
+        let clocks = self.around.clock.of_fields(rows.layout());
+        let mut text = String::new();
         self.compose(|client| {
             let out = &mut client.wire.outgoing;
             frontend::parse("", &statement.sql, statement.types.iter().copied(), out)?;
@@ -255,7 +256,9 @@ impl Client {
     }
 
     fn read_answer(&mut self, mut reader: Option<Reader>, copying: bool) -> Result<Result<Answer>> {
-        let (mut answer, mut refusal, mut rows) = (Answer::default(), None, 0);
+        let mut answer = Answer::default();
+        let mut refusal = None;
+        let mut rows = 0;
         let mut deadline = None;
         loop {
             let message = self.wire.next_before(deadline)?;
@@ -340,7 +343,7 @@ impl Connection for Client {
         self.wire.is_closed()
     }
 
-    fn serve(&mut self, around: Surroundings) {
+    fn serve(&mut self, around: DriverContext) {
         self.wire.waiter = Waiter::new(&around.stop);
         self.around = around;
     }

@@ -26,7 +26,7 @@ impl Client {
     }
 
     pub(super) fn discard_all(&mut self) -> Result<()> {
-        self.wire.patience = Some(REUSE_TIMEOUT);
+        self.wire.time_limit = Some(REUSE_TIMEOUT);
         self.end_transaction(false)?;
         self.auto_commit = true;
         self.refuses_writes = false;
@@ -37,7 +37,7 @@ impl Client {
     pub(super) fn set_up_again(&mut self, definition: &Definition) -> Result<()> {
         // An empty query shows that the server is still there.
         self.simple("")?;
-        self.wire.patience = definition.options.timeout("socketTimeout", 1000);
+        self.wire.time_limit = definition.options.timeout("socketTimeout", 1000);
         self.set_up(definition)
     }
 }

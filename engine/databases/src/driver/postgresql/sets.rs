@@ -167,7 +167,8 @@ impl Client {
 
     /// Sends every value as text, for the server to read as its column's type.
     pub(super) fn copy_text(&mut self, target: &Target, rows: &Batch) -> Result<()> {
-        let (clocks, mut text) = (self.around.clock.of_fields(rows.layout()), String::new());
+        let clocks = self.around.clock.of_fields(rows.layout());
+        let mut text = String::new();
         self.copy(target, "CSV", rows.len(), |out, row| {
             for (index, (value, clock)) in rows.row(row).values().zip(&clocks).enumerate() {
                 out.put_slice(if index == 0 { b"" } else { b"," });

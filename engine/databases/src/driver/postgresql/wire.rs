@@ -35,7 +35,7 @@ pub(super) struct Wire {
     socket: Option<Box<dyn Socket>>,
     address: Address,
     pub waiter: Waiter,
-    pub patience: Option<Duration>,
+    pub time_limit: Option<Duration>,
     /// The process and the secret that a cancellation names.
     pub backend: (i32, i32),
     /// Why the connection ended.
@@ -43,16 +43,17 @@ pub(super) struct Wire {
 }
 
 impl Wire {
-    pub fn open(mut address: Address, mut waiter: Waiter, patience: Option<Duration>) -> Result<Self> {
-        let socket = waiter.wait(patience, address.open())?.map_err(|error| Error::new(error.to_string()))?;
-        let (outgoing, incoming) = (BytesMut::new(), BytesMut::new());
+    pub fn open(mut address: Address, mut waiter: Waiter, time_limit: Option<Duration>) -> Result<Self> {
+        let socket = waiter.wait(time_limit, address.open())?.map_err(|error| Error::new(error.to_string()))?;
+        let outgoing = BytesMut::new();
+        let incoming = BytesMut::new();
         Ok(Self {
             outgoing,
             incoming,
             socket: Some(socket),
             address,
             waiter,
-            patience,
+            time_limit,
             backend: (0, 0),
             last_words: None,
         })
@@ -105,7 +106,8 @@ impl Wire {
     /// Writes until something is read, or until all is written if that is enough. False at the deadline.
     fn exchange(&mut self, written_is_enough: bool, deadline: Option<Instant>) -> Result<bool> {
         let socket = self.socket.as_mut().ok_or_else(|| Error::new("the connection is closed"))?;
-        let (outgoing, incoming) = (&mut self.outgoing, &mut self.incoming);
+        let outgoing = &mut self.outgoing;
+        let incoming = &mut self.incoming;
         if incoming.capacity() - incoming.len() < READ_BYTES / 8 {
             incoming.reserve(READ_BYTES);
         }
@@ -130,7 +132,7 @@ impl Wire {
                 None => Some(work.await),
             }
         };
-        match self.waiter.wait(self.patience, timed) {
+        match self.waiter.wait(self.time_limit, timed) {
             Ok(Some(Err(error))) => Err(self.lost(&error)),
             Ok(progress) => Ok(progress.is_some()),
             Err(interruption) => {
@@ -173,7 +175,8 @@ impl Drop for Wire {
 
 /// The server's message, detail and hint, and its SQLSTATE.
 pub(super) fn describe(error: &ErrorResponseBody) -> String {
-    let (mut texts, mut state) = (Vec::new(), String::new());
+    let mut texts = Vec::new();
+    let mut state = String::new();
     let mut fields = error.fields();
     while let Ok(Some(field)) = fields.next() {
         let text = String::from_utf8_lossy(field.value_bytes()).into_owned();

@@ -10,7 +10,7 @@ use crate::{
     Protection,
     definition::{Definition, Protocol},
     driver::{
-        Surroundings,
+        DriverContext,
         waiter::{Waiter, tuned},
     },
     options::Options,
@@ -23,18 +23,18 @@ const BROWSER_PORT: u16 = 1434;
 const USUAL_PORT: u16 = 1433;
 
 /// Unless TLS is asked for, only the login is encrypted, and even that is given up for a server with too old a TLS.
-pub(super) fn log_in(definition: &Definition, around: &Surroundings, waiter: &mut Waiter) -> Result<Tds> {
-    let patience = definition.options.timeout("loginTimeout", 1000).or(Some(Definition::LOGIN_TIMEOUT));
+pub(super) fn log_in(definition: &Definition, around: &DriverContext, waiter: &mut Waiter) -> Result<Tds> {
+    let time_limit = definition.options.timeout("loginTimeout", 1000).or(Some(Definition::LOGIN_TIMEOUT));
     let (mut config, requires_tls) = config(definition);
     config.lossy_utf16_decoding(around.warnings.is_accepted(&UNDECODABLE_BYTES));
-    let result = match waiter.wait(patience, open(config.clone()))? {
+    let result = match waiter.wait(time_limit, open(config.clone()))? {
         Err(error) if !requires_tls && is_handshake_failure(&error) => {
             if definition.protocol == Protocol::SqlServer {
                 let note = format_args!("connection [{}] logs in without TLS, which failed: {error}", definition.name);
                 around.warnings.note(&LOGIN_WITHOUT_TLS, Error::new(note))?;
             }
             config.encryption(EncryptionLevel::NotSupported);
-            waiter.wait(patience, open(config))?
+            waiter.wait(time_limit, open(config))?
         }
         result => result,
     };
@@ -64,7 +64,8 @@ pub(super) fn protection(options: &Options) -> Protection {
 
 /// The settings, and whether they ask for TLS.
 fn config(definition: &Definition) -> (Config, bool) {
-    let (options, mut config) = (&definition.options, Config::new());
+    let options = &definition.options;
+    let mut config = Config::new();
     let (host, instance) =
         definition.host.split_once('\\').map_or((&*definition.host, None), |(host, instance)| (host, Some(instance)));
     config.host(host);

@@ -15,7 +15,7 @@ use tiberius::{QueryItem, QueryStream, ToSql};
 use values::Size;
 
 use super::{
-    Call, Connection, Matches, Sink, Surroundings, Target,
+    Call, Connection, DriverContext, Matches, Sink, Target,
     collector::Collector,
     waiter::{self, FLUSH_AFTER, Waiter},
 };
@@ -39,8 +39,8 @@ const SIZES: &str = "SELECT max_length, precision, scale FROM sys.dm_exec_descri
 pub(super) struct Client {
     tds: Option<Tds>,
     waiter: Waiter,
-    patience: Option<Duration>,
-    around: Surroundings,
+    time_limit: Option<Duration>,
+    around: DriverContext,
     sending: Sending,
     version: String,
     protection: Protection,
@@ -97,7 +97,7 @@ impl Reader<'_> {
     }
 
     /// Reads until a batch is due, and says whether more may follow.
-    async fn read(&mut self, stream: &mut QueryStream<'_>, around: &Surroundings) -> Result<bool, Failure> {
+    async fn read(&mut self, stream: &mut QueryStream<'_>, around: &DriverContext) -> Result<bool, Failure> {
         let since = Instant::now();
         while let Some(item) = stream.try_next().await.map_err(Failure::Server)? {
             let row = match item {
@@ -127,13 +127,14 @@ impl Reader<'_> {
 }
 
 impl Client {
-    pub fn connect(definition: &Definition, around: Surroundings) -> Result<Self> {
-        let (options, mut waiter) = (&definition.options, Waiter::new(&around.stop));
+    pub fn connect(definition: &Definition, around: DriverContext) -> Result<Self> {
+        let options = &definition.options;
+        let mut waiter = Waiter::new(&around.stop);
         let is_jtds = definition.protocol == Protocol::Jtds;
         let mut client = Self {
             tds: Some(login::log_in(definition, &around, &mut waiter)?),
             waiter,
-            patience: options.timeout("socketTimeout", if is_jtds { 1000 } else { 1 }),
+            time_limit: options.timeout("socketTimeout", if is_jtds { 1000 } else { 1 }),
             sending: Sending {
                 clock: around.clock.clone(),
                 old_dates: is_jtds,
@@ -179,7 +180,7 @@ impl Client {
     }
 
     fn exchange(&mut self, request: &Request, reader: &mut Reader) -> Result<(), Failure> {
-        let Self { tds, waiter, patience, around, .. } = self;
+        let Self { tds, waiter, time_limit, around, .. } = self;
         let tds = tds.as_mut().ok_or_else(|| Failure::Ours(Error::new("the connection is closed")))?;
         let parameters: Vec<_> = request.parameters.iter().map(|parameter| parameter as &dyn ToSql).collect();
         // Text without parameters runs in the session itself, so that its temporary tables and settings last.
@@ -190,8 +191,8 @@ impl Client {
                 tds.query(&request.sql, &parameters).await
             }
         };
-        let mut stream = waiter.wait(*patience, send).map_err(Failure::Ours)?.map_err(Failure::Server)?;
-        while waiter.wait(*patience, reader.read(&mut stream, around)).map_err(Failure::Ours)?? {
+        let mut stream = waiter.wait(*time_limit, send).map_err(Failure::Ours)?.map_err(Failure::Server)?;
+        while waiter.wait(*time_limit, reader.read(&mut stream, around)).map_err(Failure::Ours)?? {
             let rows = reader.take();
             reader.sink.as_mut().map_or(Ok(()), |sink| sink(rows)).map_err(Failure::Ours)?;
         }
@@ -201,8 +202,8 @@ impl Client {
     /// Many errors roll the whole transaction back, or leave it unable to commit.
     fn note_lost_transaction(&mut self) {
         if self.in_transaction {
-            let (request, mut reader) =
-                (Request { sql: "SELECT XACT_STATE()".into(), ..Request::default() }, Reader::of(Wanted::First));
+            let request = Request { sql: "SELECT XACT_STATE()".into(), ..Request::default() };
+            let mut reader = Reader::of(Wanted::First);
             let state =
                 self.exchange(&request, &mut reader).ok().and_then(|()| integer(&reader.take().rows().next()?.get(0)));
             self.lost_transaction |= state != Some(1);
@@ -262,8 +263,8 @@ impl Client {
             !parameters.layout().is_empty() && matches!(&statements[..], [only] if begins_with(only, "SELECT"));
         let wanted = if is_plain { Wanted::All } else { Wanted::First };
         let mut reader = Reader { wanted, sizes: self.sizes(sql, parameters.layout())?, sink, ..Reader::default() };
-        let (head, mut counts) =
-            (if limit == 0 { String::new() } else { format!("SET ROWCOUNT {limit}; ") }, Vec::new());
+        let head = if limit == 0 { String::new() } else { format!("SET ROWCOUNT {limit}; ") };
+        let mut counts = Vec::new();
         let result = parameters.chunks(if is_plain { parameters.len() } else { 1 }).try_for_each(|rows| {
             self.run_together(&head, sql, "\n;", &rows, &mut reader)?;
             reader.counts.resize(if is_plain { reader.counts.len() } else { 1 }, 0);
@@ -306,7 +307,8 @@ impl Connection for Client {
         if self.in_transaction {
             self.plain(if commit { "IF @@TRANCOUNT > 0 COMMIT" } else { "IF @@TRANCOUNT > 0 ROLLBACK" })?;
         }
-        (self.in_transaction, self.lost_transaction) = (false, self.lost_transaction && commit);
+        self.in_transaction = false;
+        self.lost_transaction = self.lost_transaction && commit;
         Ok(())
     }
 
@@ -346,8 +348,8 @@ impl Connection for Client {
     }
 
     fn insert_returning(&mut self, target: &Target, rows: &Batch, _key: Option<&str>) -> Result<Vec<Option<i64>>> {
-        let (sql, mut reader) =
-            (format!("{}; SELECT CAST(SCOPE_IDENTITY() AS bigint)", target.one_row()), Reader::of(Wanted::All));
+        let sql = format!("{}; SELECT CAST(SCOPE_IDENTITY() AS bigint)", target.one_row());
+        let mut reader = Reader::of(Wanted::All);
         self.run_together("", &sql, "; ", rows, &mut reader)?;
         let keys = reader.take();
         Ok((0..rows.len())

@@ -39,7 +39,8 @@ impl Sending {
     /// `head`, and then `template` for each row, with `joint` between them.
     pub fn request<'a>(&self, head: &str, template: &str, joint: &str, rows: &'a Batch) -> Result<Request<'a>> {
         let parts = SqlServer.syntax().around_parameters(template, rows.layout().len())?;
-        let (clocks, mut request) = (self.clock.of_fields(rows.layout()), Request::default());
+        let clocks = self.clock.of_fields(rows.layout());
+        let mut request = Request::default();
         for row in rows.rows() {
             request.sql.extend([if row.index == 0 { head } else { joint }, &parts[0]]);
             for (((value, field), clock), part) in row.values().zip(rows.layout().iter()).zip(&clocks).zip(&parts[1..])
@@ -79,8 +80,10 @@ pub(super) fn declared(kind: Type) -> &'static str {
 /// A batch whose last result is what the call gives back, and the arguments that fill its question marks.
 pub(super) fn call(call: &Call, arguments: &Layout) -> (String, Vec<usize>) {
     let mut sql = call.result.map_or(String::new(), |kind| format!("DECLARE @samovar_r {}; ", declared(kind)));
-    let (mut names, mut outgoing) = (Vec::new(), Vec::from_iter(call.result.map(|_| "@samovar_r".to_owned())));
-    let (mut initial, mut direct) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut outgoing = Vec::from_iter(call.result.map(|_| "@samovar_r".to_owned()));
+    let mut initial = Vec::new();
+    let mut direct = Vec::new();
     for (index, ((direction, _), field)) in call.arguments.iter().zip(arguments.iter()).enumerate() {
         if *direction == Direction::In {
             names.push("?".to_owned());

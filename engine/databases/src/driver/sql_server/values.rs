@@ -135,7 +135,8 @@ fn decode<'a>(cell: &'a ColumnData, kind: Type, clock: &Clock) -> Decoded<'a> {
         ColumnData::Time(Some(of_day)) => time(wall(None, *of_day))?,
         ColumnData::DateTime2(Some(it)) => time(wall(Some(it.date()), it.time()))?,
         ColumnData::DateTimeOffset(Some(it)) => {
-            let (utc, minutes) = (wall(Some(it.datetime2().date()), it.datetime2().time()), i64::from(it.offset()));
+            let utc = wall(Some(it.datetime2().date()), it.datetime2().time());
+            let minutes = i64::from(it.offset());
             let local = Wall { seconds: utc.seconds + minutes * 60, ..utc }.text();
             format!(
                 "{local} {}{:02}:{:02}",
@@ -209,7 +210,8 @@ fn numeric(number: &BigDecimal) -> Result<Numeric, String> {
 }
 
 fn time(wall: Wall, old_dates: bool) -> Result<ColumnData<'static>, String> {
-    let (days, seconds) = (wall.seconds.div_euclid(Wall::DAY), wall.seconds.rem_euclid(Wall::DAY));
+    let days = wall.seconds.div_euclid(Wall::DAY);
+    let seconds = wall.seconds.rem_euclid(Wall::DAY);
     if !(0..=LAST_DAY).contains(&(days + SINCE_YEAR_1)) {
         return Err(format!("the year {} is out of range", wall.civil().year));
     }

@@ -154,8 +154,9 @@ impl Compiler<'_> {
     }
 
     fn binary(&mut self, node: Node) -> Expression {
-        let (left, right, sign) =
-            (self.operand(node, "left"), self.operand(node, "right"), self.text(part(node, "operator")));
+        let left = self.operand(node, "left");
+        let right = self.operand(node, "right");
+        let sign = self.text(part(node, "operator"));
         match Operator::written(sign) {
             Some(Operator::Add) if self.is_text(part(node, "left")) || self.is_text(part(node, "right")) => {
                 Expression::Binary(Operator::Join, left, right)
@@ -186,8 +187,9 @@ impl Compiler<'_> {
 
     /// Where the branches are numbers of two types, Java widens the narrower.
     fn choice(&mut self, node: Node) -> Expression {
-        let (condition, then, otherwise) =
-            (self.operand(node, "condition"), self.operand(node, "consequence"), self.operand(node, "alternative"));
+        let condition = self.operand(node, "condition");
+        let then = self.operand(node, "consequence");
+        let otherwise = self.operand(node, "alternative");
         let widths = (self.width(&then), self.width(&otherwise));
         let choice = Expression::Choose(condition, then, otherwise);
         match widths {
@@ -236,8 +238,9 @@ impl Compiler<'_> {
     }
 
     fn invocation(&mut self, node: Node) -> Expression {
-        let (name, object, arguments) =
-            (self.text(part(node, "name")), node.child_by_field_name("object"), self.arguments(node));
+        let name = self.text(part(node, "name"));
+        let object = node.child_by_field_name("object");
+        let arguments = self.arguments(node);
         if let Some(own) =
             self.program.find(name, arguments.len()).filter(|_| object.is_none_or(|object| object.kind() == "this"))
         {
@@ -273,7 +276,8 @@ impl Compiler<'_> {
     }
 
     fn creation(&mut self, node: Node) -> Expression {
-        let (written, arguments) = (self.text(part(node, "type")), self.arguments(node));
+        let written = self.text(part(node, "type"));
+        let arguments = self.arguments(node);
         if children(node).iter().any(|child| child.kind() == "class_body") {
             return self.lacking("Java's anonymous classes".into());
         }
@@ -284,7 +288,8 @@ impl Compiler<'_> {
     }
 
     fn new_array(&mut self, node: Node) -> Expression {
-        let (item, dimensions) = (element(self.text(part(node, "type"))), parts(node, "dimensions"));
+        let item = element(self.text(part(node, "type")));
+        let dimensions = parts(node, "dimensions");
         if let Some(values) = node.child_by_field_name("value") {
             return self.array_of(item, values);
         }

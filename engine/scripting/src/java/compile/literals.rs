@@ -48,7 +48,8 @@ fn real(text: &str) -> Option<Literal> {
 
 /// The units between a literal's quotes.
 fn unescaped(quoted: &str) -> Vec<u16> {
-    let (mut rest, mut units) = (&quoted[1..quoted.len() - 1], Vec::new());
+    let mut rest = &quoted[1..quoted.len() - 1];
+    let mut units = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         let octal = escape.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
         let number = |digits: Option<&str>, radix| {

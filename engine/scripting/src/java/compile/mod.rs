@@ -104,7 +104,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn members(&mut self, root: Node) {
-        let (members, empty) = (children(root), || Statement::Block(Vec::new()));
+        let members = children(root);
+        let empty = || Statement::Block(Vec::new());
         let of_kind = |kind: &'static str| members.iter().copied().filter(move |member| member.kind() == kind);
         self.imports = of_kind("import_declaration")
             .filter_map(|import| import.named_child(0))
@@ -170,7 +171,8 @@ impl<'a> Compiler<'a> {
 
     fn define(&mut self, index: usize, body: Statement) {
         self.locals.clear();
-        (self.program.methods[index].body, self.program.methods[index].slots) = (body, std::mem::take(&mut self.slots));
+        self.program.methods[index].body = body;
+        self.program.methods[index].slots = std::mem::take(&mut self.slots);
     }
 
     fn declare_local(&mut self, name: &'a str, element: Element) -> Place {

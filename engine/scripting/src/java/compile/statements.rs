@@ -126,7 +126,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn switch(&mut self, node: Node) -> Statement {
-        let (subject, mut cases, mut body) = (self.expression_of(part(node, "condition")), Vec::new(), Vec::new());
+        let subject = self.expression_of(part(node, "condition"));
+        let mut cases = Vec::new();
+        let mut body = Vec::new();
         for group in children(part(node, "body")) {
             for member in if group.kind() == "switch_rule" { vec![group] } else { children(group) } {
                 match member.kind() {

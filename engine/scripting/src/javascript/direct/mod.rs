@@ -49,7 +49,8 @@ impl Direct {
         let mut reader = Reader::new(&scripts.each_row, names);
         let script = reader.script()?;
         let outputs = scripts.outputs.iter().map(|it| Some((reader.known(&it.variable)?, output[it.index].clone())));
-        let (outputs, status) = (outputs.collect::<Option<_>>()?, reader.known("trans_Status"));
+        let outputs = outputs.collect::<Option<_>>()?;
+        let status = reader.known("trans_Status");
         Some(Self { script, fields, variable_count: reader.names.len(), outputs, status, arena: Bump::new() })
     }
 

@@ -142,11 +142,13 @@ impl<'a> Reader<'a> {
             return self.statements("}");
         }
         if self.take("if") {
-            let (test, then) = (self.bracketed()?, self.statement()?);
+            let test = self.bracketed()?;
+            let then = self.statement()?;
             let otherwise = if self.take("else") { self.statement()? } else { Statement::Block(Vec::new()) };
             return Some(Statement::If(test, [then, otherwise].into()));
         }
-        let (declares, mut all) = (self.take("var") || self.take("const"), Vec::new());
+        let declares = self.take("var") || self.take("const");
+        let mut all = Vec::new();
         while self.tokens.is_name(self.next) {
             let name = self.peek();
             self.next += 1;
@@ -183,7 +185,8 @@ impl<'a> Reader<'a> {
         if !self.take("?") {
             return Some(test);
         }
-        let (then, otherwise) = (self.expression()?, self.expect(":").and_then(|()| self.expression())?);
+        let then = self.expression()?;
+        let otherwise = self.expect(":").and_then(|()| self.expression())?;
         Some(Operation::Choice([test, then, otherwise]).into())
     }
 

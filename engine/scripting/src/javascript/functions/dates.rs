@@ -46,11 +46,9 @@ fn changed(call: &Call, change: impl FnOnce(&Calendar) -> Try<()>) -> Try<Java> 
 
 /// By the arguments mask, language and zone.
 fn styled<T>(call: &Call, work: impl FnOnce(Style<&str>) -> Try<T>) -> Try<T> {
-    let (mask, locale, zone) = (
-        call.optional_text(1)?,
-        call.optional_text(2)?.unwrap_or_default(),
-        call.optional_text(3)?.unwrap_or_default(),
-    );
+    let mask = call.optional_text(1)?;
+    let locale = call.optional_text(2)?.unwrap_or_default();
+    let zone = call.optional_text(3)?.unwrap_or_default();
     let style = Style::of_kettle(mask.as_deref().unwrap_or(USUAL_DATE));
     work(Style { locale: &locale.to_lowercase(), zone: &zone, ..style })
 }
@@ -60,7 +58,8 @@ fn is_working_day(day: i64) -> bool {
 }
 
 fn add_working_days(calendar: &Calendar, count: i32) -> Try<()> {
-    let (today, weeks) = (calendar.civil().days(), (count - 1).max(0) / 5);
+    let today = calendar.civil().days();
+    let weeks = (count - 1).max(0) / 5;
     let last = (1..).filter(|ahead| is_working_day(today + ahead)).take((count - 5 * weeks).max(0) as usize).last();
     calendar.add("DAY_OF_MONTH", weeks.saturating_mul(7).saturating_add(last.unwrap_or(0) as i32))
 }
@@ -94,8 +93,10 @@ fn truncate(calendar: &Calendar, level: usize) -> Try<()> {
 }
 
 fn difference(call: &Call) -> Try<i64> {
-    let (start, end) = (call.env.zone.civil(call.millis(0)?), call.env.zone.civil(call.millis(1)?));
-    let (elapsed, years) = (end.millis() - start.millis(), i64::from(end.year - start.year));
+    let start = call.env.zone.civil(call.millis(0)?);
+    let end = call.env.zone.civil(call.millis(1)?);
+    let elapsed = end.millis() - start.millis();
+    let years = i64::from(end.year - start.year);
     Ok(match unit(call, 2)?.as_str() {
         "y" => years,
         "m" => 12 * years + i64::from(end.month - start.month),

@@ -95,7 +95,8 @@ fn unless_empty(call: &Call, instead: impl Into<Java>, change: fn(&str, &mut Str
 }
 
 fn padding(call: &Call) -> Try<String> {
-    let (filler, missing) = (call.text(1)?, (call.int(2)?.max(0) as usize).saturating_sub(utf16_len(&call.text(0)?)));
+    let filler = call.text(1)?;
+    let missing = (call.int(2)?.max(0) as usize).saturating_sub(utf16_len(&call.text(0)?));
     if missing > MAX_WIDTH || (missing > 0 && filler.is_empty()) {
         return throw("IllegalArgumentException", format_args!("[{filler}] cannot fill {missing} characters"));
     }
@@ -104,7 +105,8 @@ fn padding(call: &Call) -> Try<String> {
 
 fn part(call: &Call) -> Try<String> {
     let position = |index| if call.arg(index)?.is_null() { Ok(0.0) } else { call.double(index) };
-    let (text, start) = (call.text(0)?, java_round(position(1)?));
+    let text = call.text(0)?;
+    let start = java_round(position(1)?);
     let length = (call.count() > 2).then(|| position(2)).transpose()?;
     substring(
         &text,
@@ -171,6 +173,7 @@ fn exact_number(call: &Call) -> Try<Value<'static>> {
 
 /// By the arguments mask and language.
 fn styled<T>(call: &Call, work: impl FnOnce(Style<&str>) -> Try<T>) -> Try<T> {
-    let (mask, locale) = (call.optional_text(1)?, call.optional_text(2)?.unwrap_or_default());
+    let mask = call.optional_text(1)?;
+    let locale = call.optional_text(2)?.unwrap_or_default();
     work(Style { locale: &locale.to_lowercase(), ..Style::of_kettle(mask.as_deref().unwrap_or(USUAL_NUMBER)) })
 }

@@ -72,7 +72,8 @@ impl Setup {
 
     fn apply_with<C: BlockCipherEncrypt + BlockCipherDecrypt + KeyInit>(&self, data: &mut [u8]) -> Try<()> {
         let (blocks, _) = Array::slice_as_chunks_mut(data);
-        let (key, iv) = (&self.key, &self.iv);
+        let key = &self.key;
+        let iv = &self.iv;
         match (iv.is_empty(), self.encrypts) {
             (true, true) => C::new_from_slice(key).map_err(wrong_length)?.encrypt_blocks(blocks),
             (true, false) => C::new_from_slice(key).map_err(wrong_length)?.decrypt_blocks(blocks),

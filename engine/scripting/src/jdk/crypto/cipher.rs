@@ -111,7 +111,8 @@ fn init(call: &Call) -> Try<Java> {
     let key = call.object::<Key>(1)?;
     if Algorithm::named(&key.algorithm) != Some(own.algorithm) || !own.algorithm.key_bytes().contains(&key.bytes.len())
     {
-        let (name, length) = (&key.algorithm, key.bytes.len());
+        let name = &key.algorithm;
+        let length = key.bytes.len();
         return throw("InvalidKeyException", format_args!("a {name} key of {length} bytes does not fit this cipher"));
     }
     let block = own.algorithm.block_bytes();

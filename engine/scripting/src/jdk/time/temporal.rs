@@ -304,7 +304,8 @@ impl Temporal {
     /// What Java's `compareTo` gives: for dates, the difference in the first field that differs.
     pub(super) fn difference(&self, other: &Self) -> i32 {
         let date_fields = |date: Date| [date.year().into(), date.month().into(), i32::from(date.day())];
-        let (own, others) = (date_fields(self.local.date()), date_fields(other.local.date()));
+        let own = date_fields(self.local.date());
+        let others = date_fields(other.local.date());
         let by_date = own.iter().zip(others).map(|(own, other)| own - other).find(|difference| *difference != 0);
         let by_clock = by_date.unwrap_or(self.local.time().cmp(&other.local.time()) as i32);
         let is_instant = self.kind.has_zone() || self.kind == Kind::Instant;

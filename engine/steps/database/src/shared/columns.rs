@@ -16,7 +16,8 @@ pub struct Columns {
 impl Columns {
     /// Takes each field's index in the input, and what it is to become.
     pub fn new(cx: &Context, input: &Layout, fields: impl IntoIterator<Item = (usize, Field)>) -> Result<Self> {
-        let (mut layout, mut sources) = (Vec::new(), Vec::new());
+        let mut layout = Vec::new();
+        let mut sources = Vec::new();
         for (index, to) in fields {
             let differs = input[index].kind.or(Type::String) != to.kind.or(Type::String);
             sources.push((index, differs.then(|| Converter::new(&input[index], &to, cx.conventions())).transpose()?));
@@ -27,7 +28,8 @@ impl Columns {
 
     /// Gives the fields of `keys` the types of their columns, and points the keys at the converted fields.
     pub fn for_keys(cx: &Context, table: &Table, input: &Layout, keys: &mut Keys) -> Result<Self> {
-        let (columns, mut fields) = (table.fields(keys.0.iter().map(|key| &key.column))?, Vec::new());
+        let columns = table.fields(keys.0.iter().map(|key| &key.column))?;
+        let mut fields = Vec::new();
         for (key, column) in keys.0.iter_mut().zip(columns.iter()) {
             for index in &mut key.fields {
                 fields.push((std::mem::replace(index, fields.len()), Field::new(&column.name, column.kind)));

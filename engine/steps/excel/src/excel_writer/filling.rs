@@ -128,7 +128,8 @@ impl<'a> Filling<'a> {
     }
 
     fn style(&mut self, place: usize, column: u32, is_link: bool) -> Result<u32> {
-        let (Written { options, is_date, .. }, (named, known)) = (&self.columns[place], self.styles[place]);
+        let Written { options, is_date, .. } = &self.columns[place];
+        let (named, known) = self.styles[place];
         let style = match known {
             Some(style) => style,
             None => {
@@ -147,7 +148,9 @@ impl<'a> Filling<'a> {
     /// Adds the cell's comment and link, and says whether it has a link.
     fn annotate(&mut self, options: &WrittenField, row: Row, column: u32) -> Result<bool> {
         let text = |field: &str| if field.is_empty() { Ok(String::new()) } else { self.cx.text(row, field) };
-        let (link, comment, number) = (text(&options.hyperlink_field)?, text(&options.comment_field)?, self.sheet.row);
+        let link = text(&options.hyperlink_field)?;
+        let comment = text(&options.comment_field)?;
+        let number = self.sheet.row;
         if !comment.is_empty() {
             self.sheet.trimmings.comments.push((number, column, text(&options.comment_author_field)?, comment));
         }

@@ -326,7 +326,8 @@ impl Book for Xls {
             return Err(Error::unsupported("writing comments to .xls files; write .xlsx"));
         }
         self.share_strings();
-        let (mut body, mut offsets) = (Vec::new(), Vec::new());
+        let mut body = Vec::new();
+        let mut offsets = Vec::new();
         for (place, sheet) in self.sheets.iter().enumerate() {
             offsets.push(body.len());
             if place == written {

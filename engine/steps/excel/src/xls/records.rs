@@ -100,7 +100,8 @@ pub fn start(kind: u16) -> Record {
 
 /// The records from a start to its end, with any charts in between.
 pub fn read_part(mut bytes: &[u8]) -> Result<Vec<Record>> {
-    let (mut records, mut depth) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut depth = 0;
     while records.is_empty() || depth > 0 {
         let head = bytes.split_off(..4).map(|head| Record::of(0, &[]).with(head));
         let record =

@@ -70,8 +70,8 @@ impl Sheet {
     }
 
     pub fn name(&self) -> String {
-        let (is_wide, bytes) =
-            (self.entry.data.get(7).is_some_and(|flags| flags & 1 == 1), self.entry.data.get(8..).unwrap_or_default());
+        let is_wide = self.entry.data.get(7).is_some_and(|flags| flags & 1 == 1);
+        let bytes = self.entry.data.get(8..).unwrap_or_default();
         let units = bytes.as_chunks().0.iter().map(|unit| u16::from_le_bytes(*unit));
         if is_wide {
             String::from_utf16_lossy(&units.collect::<Vec<_>>())
@@ -112,7 +112,8 @@ impl Sheet {
     }
 
     pub fn grid(&self) -> Grid {
-        let (mut grid, mut last) = (Grid::new(), (0, 0));
+        let mut grid = Grid::new();
+        let mut last = (0, 0);
         for record in &self.records[self.table()] {
             if record.id == ROW {
                 grid.entry(record.word(0).into()).or_default().kept = record.data.get(6..).unwrap_or_default().into();

@@ -87,7 +87,8 @@ impl Xlsx {
     fn add_sheet(&mut self, name: &str, content: Part) -> Result<()> {
         let package = self.package.get_mut();
         let part = package.add("xl/worksheets/sheet#.xml", "spreadsheetml.worksheet+xml", content.0)?;
-        let (id, book) = (package.relate(&self.book, "worksheet", &part)?, package.part(&self.book)?);
+        let id = package.relate(&self.book, "worksheet", &part)?;
+        let book = package.part(&self.book)?;
         let last = book.read(|root| {
             elements(child(root, "sheets")).filter_map(|node| node.attribute("sheetId")?.parse::<u32>().ok()).max()
         })?;
@@ -111,8 +112,8 @@ fn font(Font { name, points, is_bold, is_italic, underline, colour }: &Font) -> 
 
 fn add_format(styles: &mut Part, format: &str) -> Result<usize> {
     let id = styles.read(|root| {
-        let (formats, id) =
-            (|| elements(child(root, "numFmts")), |node: Node| node.attribute("numFmtId")?.parse::<u32>().ok());
+        let formats = || elements(child(root, "numFmts"));
+        let id = |node: Node| node.attribute("numFmtId")?.parse::<u32>().ok();
         let known = formats().find(|node| node.attribute("formatCode") == Some(format)).and_then(id);
         known.ok_or_else(|| formats().filter_map(id).map(|id| id.saturating_add(1)).fold(FIRST_FORMAT, u32::max))
     })?;
@@ -239,7 +240,8 @@ impl Book for Xlsx {
 
     /// The stored results of formulas may now be wrong, so the workbook asks to be worked out when it is opened.
     fn save(&mut self, place: usize, trimmings: &Trimmings, file: &mut File) -> Result<()> {
-        let (package, name) = (self.package.get_mut(), &self.sheets[place].1);
+        let package = self.package.get_mut();
+        let name = &self.sheets[place].1;
         sheet::trim(package, name, trimmings)?;
         package.remove(&self.book, "calcChain")?;
         let book = package.part(&self.book)?;

@@ -121,8 +121,8 @@ impl Package {
     }
 
     pub fn relations(&mut self, owner: &str) -> Result<Vec<Relation>> {
-        let (name, folder) =
-            (relations_name(owner), owner.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/")));
+        let name = relations_name(owner);
+        let folder = owner.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/"));
         if !self.has(&name) {
             return Ok(Vec::new());
         }

@@ -131,7 +131,8 @@ impl Part {
     /// Adds an item to a list below the root, unless the list has it, and gives its place there.
     pub fn add_to(&mut self, list: &str, item: &str, order: &str) -> Result<usize> {
         let (known, count, items) = self.read(|root| {
-            let (items, source) = (|| elements(child(root, list)), root.document().input_text());
+            let items = || elements(child(root, list));
+            let source = root.document().input_text();
             (
                 items().position(|node| source[node.range()] == *item),
                 items().count(),

@@ -112,7 +112,9 @@ pub fn row(number: u32, Line { kept, height, cells }: Line) -> String {
 
 /// Formulas or ranges whose rows from `from` on have moved down. Texts and other sheets' cells stay.
 pub fn shifted(text: &str, from: u32, by: u32) -> String {
-    let (mut out, mut is_quoted, mut is_foreign) = (String::new(), false, false);
+    let mut out = String::new();
+    let mut is_quoted = false;
+    let mut is_foreign = false;
     for piece in text.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"$_.".contains(letter)) {
         let word = piece.trim_end_matches(|letter: char| !letter.is_alphanumeric());
         let end = &piece[word.len()..];
@@ -128,7 +130,8 @@ pub fn shifted(text: &str, from: u32, by: u32) -> String {
             }
             None => out.push_str(piece),
         }
-        (is_quoted, is_foreign) = (is_quoted ^ end.ends_with(['"', '\'']), end == "!" || (is_foreign && end == ":"));
+        is_quoted ^= end.ends_with(['"', '\'']);
+        is_foreign = end == "!" || (is_foreign && end == ":");
     }
     out
 }
@@ -156,7 +159,8 @@ pub fn shift_ranges(sheet: &mut Part, from: u32, by: u32) -> Result<()> {
 }
 
 pub fn trim(package: &mut Package, name: &str, trimmings: &Trimmings) -> Result<()> {
-    let (sheet, (rows, columns)) = (package.part(name)?, trimmings.size);
+    let sheet = package.part(name)?;
+    let (rows, columns) = trimmings.size;
     sheet.put("sheetData", format!("<sheetData>{ROWS}</sheetData>"), ORDER)?;
     sheet.put(
         "dimension",

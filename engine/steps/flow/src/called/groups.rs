@@ -22,7 +22,9 @@ impl Groups {
         memory: &Memory,
         mut visit: impl FnMut(Vec<Batch>, &mut Io) -> Result<()>,
     ) -> Result<()> {
-        let (mut group, mut held, mut since) = (Vec::new(), 0, Instant::now());
+        let mut group = Vec::new();
+        let mut held = 0;
+        let mut since = Instant::now();
         while let Some(batch) = io.read()? {
             let mut start = 0;
             for end in self.ends(&batch, held, since)? {
@@ -30,7 +32,9 @@ impl Groups {
                 if !group.is_empty() {
                     visit(std::mem::take(&mut group), io)?;
                 }
-                (start, held, since) = (end, 0, Instant::now());
+                start = end;
+                held = 0;
+                since = Instant::now();
             }
             if start < batch.len() {
                 group.push(memory.pin_rows(batch.slice(start, batch.len() - start), "the rows of one group")?);
@@ -45,7 +49,8 @@ impl Groups {
         if let Some(changes) = &mut self.changes {
             return Ok(changes.starts(batch)?.into_iter().map(|start| start as usize).collect());
         }
-        let (is_due, rows) = (self.time.is_some_and(|time| since.elapsed() >= time), self.rows.unwrap_or(usize::MAX));
+        let is_due = self.time.is_some_and(|time| since.elapsed() >= time);
+        let rows = self.rows.unwrap_or(usize::MAX);
         Ok((if is_due { 0 } else { rows - held }..=batch.len()).step_by(rows).collect())
     }
 }

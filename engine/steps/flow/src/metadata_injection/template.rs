@@ -132,7 +132,8 @@ fn is_step(element: &Element, name: &str) -> bool {
 fn find_option(kind: &str, key: &str, cx: &Context) -> Result<Option<OptionInfo>> {
     let declaration =
         cx.execution().engine().catalog().step_declaration(kind).ok_or_else(|| Error::unsupported(kind))?;
-    let (options, is_key) = (declaration.options(), |own: &str| own.eq_ignore_ascii_case(key));
+    let options = declaration.options();
+    let is_key = |own: &str| own.eq_ignore_ascii_case(key);
     let by_key = options.iter().find(|option| option.keys.iter().any(|own| is_key(own)));
     match by_key.or_else(|| options.iter().find(|option| is_key(&option.path()))) {
         None if !KEYS_WITHOUT_EFFECT.iter().chain(declaration.no_effect).any(|own| is_key(own)) => {

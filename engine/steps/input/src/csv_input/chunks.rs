@@ -147,7 +147,8 @@ impl<R: Read> Chunks<R> {
     fn read_more(&mut self, record_start: usize) -> Result<()> {
         let held = self.pending.bytes.len();
         if held - record_start >= MAX_RECORD_BYTES {
-            let (line, limit) = (self.pending.line_at(record_start), MAX_RECORD_BYTES >> 20);
+            let line = self.pending.line_at(record_start);
+            let limit = MAX_RECORD_BYTES >> 20;
             return Err(Error::new(format_args!(
                 "the record that starts on line {line} is longer than {limit} MiB; look for an enclosure that is not closed"
             )));
@@ -186,7 +187,8 @@ mod tests {
 
     fn records(source: impl Read, encoding: &str, rows: usize) -> Result<Vec<(usize, String)>> {
         let dialect = Dialect { separator: ",".into(), enclosure: "\"".into(), enclosure_ends_field: false };
-        let (mut chunks, mut records) = (Chunks::new(source, Charset::named(encoding).unwrap())?, Vec::new());
+        let mut chunks = Chunks::new(source, Charset::named(encoding).unwrap())?;
+        let mut records = Vec::new();
         while let Some(chunk) = chunks.next(&dialect, 0, rows)? {
             let text = |range: &Range<usize>| String::from_utf8_lossy(&chunk.bytes[range.clone()]).into_owned();
             records.extend(chunk.records.iter().map(|range| (chunk.line_at(range.start), text(range))));

@@ -36,7 +36,8 @@ fn find(sign: &str, bytes: &[u8]) -> Option<usize> {
 impl Dialect {
     /// From options that may hold variables.
     pub fn new(separator: &str, enclosure: &str, cx: &Context) -> Result<Self> {
-        let (separator, enclosure) = (cx.resolve(separator), cx.resolve(enclosure));
+        let separator = cx.resolve(separator);
+        let enclosure = cx.resolve(enclosure);
         if separator.is_empty() {
             return Err(Error::new("the separator is empty; write $[09] for a tab"));
         }
@@ -48,10 +49,13 @@ impl Dialect {
     pub fn record_end(&self, bytes: &[u8], least_separators: usize) -> End {
         let enclosure = self.enclosure.as_bytes();
         let opener = enclosure.first().copied().unwrap_or(b'\n');
-        let (signs, separator) = ([b'\n', b'\r', opener].map(Sign::new), self.separator.as_bytes());
+        let signs = [b'\n', b'\r', opener].map(Sign::new);
+        let separator = self.separator.as_bytes();
         // The search counts a separator of one byte on its way. Any other is counted from `counted` on.
         let is_counted_on_the_way = separator.len() == 1 && separator != [opener];
-        let (mut from, mut counted, mut separators) = (0, 0, 0);
+        let mut from = 0;
+        let mut counted = 0;
+        let mut separators = 0;
         let mut next_field = None;
         while let Some((offset, passed)) = first_counting(signs, Sign::new(separator[0]), &bytes[from..]) {
             let at = from + offset;
@@ -156,8 +160,8 @@ impl Dialect {
 
     fn split_enclosed<'a: 'b, 'b>(&self, record: &'a str, scratch: &'b mut String) -> (&'b str, Option<&'a str>) {
         let Some(close) = self.closing(record.as_bytes(), 0) else { return (record, None) };
-        let (mut inside, (after, rest)) =
-            (&record[..close], self.split_after_enclosure(&record[close + self.enclosure.len()..]));
+        let mut inside = &record[..close];
+        let (after, rest) = self.split_after_enclosure(&record[close + self.enclosure.len()..]);
         if after.is_empty() && find(&self.enclosure, inside.as_bytes()).is_none() {
             return (inside, rest);
         }
@@ -213,7 +217,8 @@ impl Dialect {
     }
 
     pub fn fields(&self, record: &str) -> Vec<String> {
-        let (mut rest, mut scratch) = (Some(record), String::new());
+        let mut rest = Some(record);
+        let mut scratch = String::new();
         let next = || {
             let (field, after) = self.split_field(rest?, &mut scratch);
             rest = after;
@@ -243,7 +248,8 @@ impl OneByteSigns {
     /// Like [`Dialect::take_field`], but none for a field that must be mended or is missing.
     #[inline]
     fn try_usual_field<'a>(self, text: &'a str, record: &mut Range<usize>) -> Option<&'a str> {
-        let (start, length) = (record.start, record.end.checked_sub(record.start)?);
+        let start = record.start;
+        let length = record.end.checked_sub(record.start)?;
         let bytes = text.as_bytes().get(start..)?;
         let (field, after) = match self.enclosure {
             Some(enclosure) if bytes.first() == Some(&enclosure.byte) => {
@@ -286,14 +292,16 @@ mod tests {
 
     #[test]
     fn fields_taken_from_a_longer_text_are_those_of_the_record_alone() {
-        let (mut random, arena) = (StdRng::seed_from_u64(5), Bump::new());
+        let mut random = StdRng::seed_from_u64(5);
+        let arena = Bump::new();
         let parts = ["a", "甲", ",", ",", "\"", "\"a,\"", "，", "~~", "a text of more than thirty-two bytes"];
         for round in 0..8000 {
             let dialect = &[dialect(",", "\""), dialect(",", ""), dialect("，", "~~"), dialect(",", ",")][round % 4];
             let [before, record, after] = [2, 9, 4].map(|most| -> String {
                 (0..random.random_range(0..most)).map(|_| parts[random.random_range(0..parts.len())]).collect()
             });
-            let (text, mut range) = (format!("{before}{record}{after}"), before.len()..before.len() + record.len());
+            let text = format!("{before}{record}{after}");
+            let mut range = before.len()..before.len() + record.len();
             let take = || {
                 let mut column = [None];
                 dialect.take_column(&text, std::slice::from_mut(&mut range), &arena, &mut column);

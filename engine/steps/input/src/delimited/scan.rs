@@ -68,7 +68,8 @@ pub fn first_before(sign: Sign, bytes: &[u8], end: usize) -> usize {
 /// The position of the first of `signs`, and how often `counted` comes before it.
 #[inline]
 pub fn first_counting(signs: [Sign; 3], counted: Sign, bytes: &[u8]) -> Option<(usize, usize)> {
-    let (mut start, mut count) = (0, 0);
+    let mut start = 0;
+    let mut count = 0;
     while start < bytes.len() {
         let block = Block::starting(&bytes[start..]);
         let found = block.places(signs[0]) | block.places(signs[1]) | block.places(signs[2]);
@@ -93,7 +94,8 @@ mod tests {
         let mut random = StdRng::seed_from_u64(3);
         for _ in 0..5000 {
             let bytes: Vec<u8> = (0..random.random_range(0..130)).map(|_| random.random_range(0..60)).collect();
-            let (sign, end) = (random.random_range(0..4), random.random_range(0..=bytes.len()));
+            let sign = random.random_range(0..4);
+            let end = random.random_range(0..=bytes.len());
             let first = bytes[..end].iter().position(|byte| *byte == sign);
             assert_eq!(
                 first_before(Sign::new(sign), &bytes, end),

@@ -36,7 +36,8 @@ impl Border {
             ("year", _) => Unit::Months(12),
             _ => return None,
         };
-        let (is_end, closed_days) = (edge.contains(&"end"), i32::from(edge[0] == "open"));
+        let is_end = edge.contains(&"end");
+        let closed_days = i32::from(edge[0] == "open");
         (is_end || edge[0] == "start").then_some(Self { unit, shift: shift + i32::from(is_end), is_end, closed_days })
     }
 

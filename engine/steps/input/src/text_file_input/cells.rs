@@ -46,7 +46,8 @@ impl Cells {
     ) -> Option<&'a str> {
         match self {
             Self::Delimited { dialect, escape } => {
-                let (mut rest, is_plain) = (Some(line), escape.is_empty() || !line.contains(escape));
+                let mut rest = Some(line);
+                let is_plain = escape.is_empty() || !line.contains(escape);
                 for place in 0..count {
                     let split = rest.map(|rest| {
                         if is_plain {
@@ -123,7 +124,8 @@ fn split_escaped<'a: 'b, 'b>(
 ) -> (&'b str, Option<&'a str>) {
     let Dialect { separator, enclosure, .. } = dialect;
     let inside = line.strip_prefix(enclosure).filter(|_| !enclosure.is_empty());
-    let (mut rest, is_enclosed) = (inside.unwrap_or(line), inside.is_some());
+    let mut rest = inside.unwrap_or(line);
+    let is_enclosed = inside.is_some();
     cell.clear();
     while let Some(letter) = rest.chars().next() {
         let pair =

@@ -109,7 +109,8 @@ impl<'a> Lines<'a> {
 
     /// The lines of the next rows: at least one, and no more than bring `counted`, which counts headers too, up by `room`.
     pub fn next(&mut self, room: usize, counted: &mut usize) -> Result<Option<Chunk>> {
-        let (mut chunk, before) = (Chunk::default(), *counted);
+        let mut chunk = Chunk::default();
+        let before = *counted;
         while chunk.lines.is_empty() || (*counted - before < room && chunk.text.len() < Batch::FULL_BYTES) {
             let start = chunk.text.len();
             let Some(number) = self.line(&mut chunk.text)? else { break };
@@ -206,7 +207,8 @@ impl<'a> Lines<'a> {
     }
 
     fn whole_line(&mut self, out: &mut String) -> Result<Option<usize>> {
-        let (start, number) = (out.len(), self.raw.number + 1);
+        let start = out.len();
+        let number = self.raw.number + 1;
         if self.has_ended || !self.raw.read(out).or_explain(|| self.file.reading())? {
             return Ok(None);
         }

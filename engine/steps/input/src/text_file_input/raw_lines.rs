@@ -32,7 +32,8 @@ impl RawLines {
         let mut start = Vec::new();
         bytes.by_ref().take(4).read_to_end(&mut start).map_err(Error::new)?;
         let (charset, mark) = Charset::of_mark(&start).unwrap_or((charset, 0));
-        let (mut decoder, mut text) = (charset.decoder(), String::new());
+        let mut decoder = charset.decoder();
+        let mut text = String::new();
         let is_damaged = decoder.decode(&start[mark..], false, &mut text);
         let put_back = VecDeque::new();
         let mut lines = Self {
@@ -104,7 +105,8 @@ impl RawLines {
     fn read_more(&mut self) -> Result<()> {
         self.text.drain(..std::mem::take(&mut self.position));
         if self.text.len() >= MAX_RECORD_BYTES {
-            let (line, limit) = (self.number + 1, MAX_RECORD_BYTES >> 20);
+            let line = self.number + 1;
+            let limit = MAX_RECORD_BYTES >> 20;
             return Err(Error::new(format_args!("line {line} is longer than {limit} MiB; check the step's format")));
         }
         let wanted = READ_BYTES.max(self.text.len());

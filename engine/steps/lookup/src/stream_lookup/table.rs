@@ -33,7 +33,8 @@ struct Held {
 
 impl<'a> Lookup<'a> {
     pub fn run(self, io: &mut Io) -> Result<()> {
-        let (mut held, mut reservation) = (Held::default(), self.cx.memory().reservation());
+        let mut held = Held::default();
+        let mut reservation = self.cx.memory().reservation();
         while let Some(batch) = io.read_from(&self.stream)? {
             self.hold(&batch, &mut held)?;
             let bytes = held.table.bytes() + 2 * (size_of_val(&held.rows[..]) + held.value_bytes);
@@ -105,14 +106,17 @@ impl<'a> Lookup<'a> {
             source.push(self.with_keys(self.source_encoder.encode(&batch)?.to_column(), &values))?;
         }
         let encoder = KeyEncoder::new(&self.keyed(&Layout::default()), &[0], self.cx.conventions());
-        let (mut numbering, mut main) = (Numbering::new(io.input_layout()), Sorter::new(self.cx, encoder.clone()));
+        let mut numbering = Numbering::new(io.input_layout());
+        let mut main = Sorter::new(self.cx, encoder.clone());
         let mut source = Source { rows: source.finish()?, cursor: Cursor::new(encoder.clone()), matched: None };
         while let Some(batch) = io.read()? {
             let keys = self.main_encoder.encode(&batch)?.to_column();
             main.push(self.with_keys(keys, &numbering.number(batch)))?;
         }
-        let (inputs, numbered) = (io.input_layout().clone(), Numbering::new(&self.layout));
-        let (mut main, mut results) = (main.finish()?, Sorter::by(self.cx, numbered.layout(), &[numbered.index()]));
+        let inputs = io.input_layout().clone();
+        let numbered = Numbering::new(&self.layout);
+        let mut main = main.finish()?;
+        let mut results = Sorter::by(self.cx, numbered.layout(), &[numbered.index()]);
         while let Some(batch) = main.read()? {
             let mut found = BatchBuilder::new(self.defaults.layout());
             for key in encoder.encode(&batch)?.iter() {

@@ -171,7 +171,8 @@ fn unquoted(text: &str) -> String {
 
 /// A folder's name in IMAP's own UTF-7.
 fn encoded(name: &str) -> String {
-    let (letters, is_plain) = (name.chars().collect::<Vec<_>>(), |letter: &char| (' '..='~').contains(letter));
+    let letters = name.chars().collect::<Vec<_>>();
+    let is_plain = |letter: &char| (' '..='~').contains(letter);
     let run = |run: &[char]| match String::from_iter(run) {
         text if is_plain(&run[0]) => text.replace('&', "&-"),
         text => format!("&{}-", NAME_CODE.encode(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>())),

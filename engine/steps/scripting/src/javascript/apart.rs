@@ -27,7 +27,8 @@ impl<'a> Pass<'a> {
         let mut is_changeable = vec![scripts.is_compatible; output.len()];
         scripts.outputs.iter().for_each(|filled| is_changeable[filled.index] = true);
         let changeable = Vec::from_iter((0..output.len()).filter(|&index| is_changeable[index]));
-        let (changed, is_kept) = (BatchBuilder::new(&output.select(&changeable)), Vec::with_capacity(batch.len()));
+        let changed = BatchBuilder::new(&output.select(&changeable));
+        let is_kept = Vec::with_capacity(batch.len());
         Self { scripts, batch, output, emit, changeable, changed, unsent: 0, is_kept }
     }
 
@@ -48,7 +49,9 @@ impl<'a> Pass<'a> {
 
     /// Takes the rows that are left.
     pub fn run(mut self, script: &mut RowScript) -> Result<()> {
-        let (mut changes, mut values, mut rejections) = (Vec::new(), vec![Value::Null; self.output.len()], Vec::new());
+        let mut changes = Vec::new();
+        let mut values = vec![Value::Null; self.output.len()];
+        let mut rejections = Vec::new();
         for row in self.batch.rows().skip(self.is_kept.len()) {
             let status = script.run(row, &mut changes).map_err(|error| error.at_row(row.index))?;
             match &status {
@@ -75,9 +78,11 @@ impl<'a> Pass<'a> {
     }
 
     fn send(&mut self) {
-        let (changed, is_kept) = (self.changed.finish(), &self.is_kept[self.unsent..]);
+        let changed = self.changed.finish();
+        let is_kept = &self.is_kept[self.unsent..];
         let kept = self.batch.slice(self.unsent, is_kept.len()).filter_by(|row| is_kept[row]);
-        let (mut columns, rows) = (kept.into_columns(), changed.len());
+        let mut columns = kept.into_columns();
+        let rows = changed.len();
         for (&index, column) in self.changeable.iter().zip(changed.into_columns()) {
             if index < columns.len() { columns[index] = column } else { columns.push(column) }
         }

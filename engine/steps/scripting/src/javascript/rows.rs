@@ -22,13 +22,15 @@ pub(super) struct Planned {
 
 impl Planned {
     pub fn run(self: &Arc<Self>, cx: &Context, io: &mut Io) -> Result<()> {
-        let (rows, can_share) = (self.rows(cx.copy()), self.scripts.treats_rows_apart(&self.input));
+        let rows = self.rows(cx.copy());
+        let can_share = self.scripts.treats_rows_apart(&self.input);
         self.scripts.with(cx, rows.clone(), |script| {
             while let Some(batch) = io.read()? {
                 if can_share && batch.len() >= ROWS_WORTH_AN_ENGINE {
                     // This finds faults of syntax, which a batch that needs no engine would not.
                     script.start().map_err(|error| error.at_row(0))?;
-                    let (planned, copy) = (self.clone(), cx.copy());
+                    let planned = self.clone();
+                    let copy = cx.copy();
                     io.output.push_with(batch.len(), move |emit| planned.run_apart(&batch, copy, emit))?;
                     continue;
                 }
@@ -87,7 +89,8 @@ impl Rows {
         script: &mut RowScript,
         mut reject: impl FnMut(Rejection) -> Result<()>,
     ) -> Result<bool> {
-        let (mut changes, mut values) = (Vec::new(), Vec::new());
+        let mut changes = Vec::new();
+        let mut values = Vec::new();
         for row in batch.rows() {
             self.wiring.read.set(self.wiring.read.get() + 1);
             match script.run(row, &mut changes).map_err(|error| error.at_row(row.index))? {

@@ -17,7 +17,8 @@ const MAX_REPEATED_BYTES: usize = 64 << 20;
 /// None for a function that is not arithmetic, or that has no meaning for these types.
 pub fn operation(function: Function, a: Type, b: Type, cx: &Context) -> Option<Operation> {
     use Function::*;
-    let (text, truth) = (Operand::As(Type::String), Operand::As(Type::Boolean));
+    let text = Operand::As(Type::String);
+    let truth = Operand::As(Type::Boolean);
     let any_true = |values: &[Value]| Ok(values.contains(&true.into()).into());
     Some(match (function, a) {
         (Add, Type::String) => Operation::on_texts(text, a, |texts: [&str; 2]| Ok(texts.concat().into())),

@@ -12,7 +12,8 @@ use super::{
 
 pub fn operation(function: Function, has_c: bool, conventions: &Conventions) -> Option<Operation> {
     use Function::*;
-    let (zone, weeks) = (Zone::new(&conventions.zone), conventions.symbols().weeks);
+    let zone = Zone::new(&conventions.zone);
+    let weeks = conventions.symbols().weeks;
     Some(match function {
         YearOfDate => part(zone, |date| date.year_of_era()),
         QuarterOfDate => part(zone, |date| (date.month + 2) / 3),
@@ -77,7 +78,8 @@ fn add_time(has_format: bool, conventions: Conventions) -> Operation {
             (date, _) => date.into_owned(),
         })
     };
-    let (date, text) = (Operand::As(Type::Date), Operand::As(Type::String));
+    let date = Operand::As(Type::Date);
+    let text = Operand::As(Type::String);
     if has_format {
         Operation::with_nulls([date, text, text], Type::Date, move |[date, time, format]| {
             add(date, time, format.as_str())

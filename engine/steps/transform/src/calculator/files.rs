@@ -36,8 +36,9 @@ pub fn operation(function: Function, fail_if_missing: bool, scope: &Scope) -> Op
         Function::LoadFileContentBinary => (Box::new(content), None),
         _ => return None,
     };
-    let (variables, folder, stop) =
-        (scope.variables().clone(), scope.working_folder().to_owned(), scope.stop().clone());
+    let variables = scope.variables().clone();
+    let folder = scope.working_folder().to_owned();
+    let stop = scope.stop().clone();
     let execution = scope.execution().clone();
     Some(Operation::with_nulls([Operand::Printed], function.default_type(), move |[name]| {
         let Some(name) = name.as_str() else { return Ok(if_missing.clone().unwrap_or_default()) };

@@ -127,7 +127,8 @@ fn operation(calculation: &Calculation, all: &Layout, fail_if_no_file: bool, cx:
 
 /// B is converted only where it is needed.
 fn first_not_null(a: &Field, b: &Field, conventions: &Conventions) -> Result<Operation> {
-    let (kind, converter) = (a.kind.or(Type::String), Converter::new(b, a, conventions)?);
+    let kind = a.kind.or(Type::String);
+    let converter = Converter::new(b, a, conventions)?;
     Ok(Operation::with_nulls([Operand::As(kind), Operand::Unchanged], kind, move |[a, b]| {
         Ok(if a.is_null() { converter.value(&b)? } else { a })
     }))

@@ -27,7 +27,8 @@ const JAVA_MODES: [RoundingMode; 7] = {
 const MAX_PLACES: i64 = 10_000;
 
 pub fn operation(function: Function, kind: Type, scope: &Scope) -> Option<Operation> {
-    let (a, count) = (Operand::As(kind), Operand::As(Type::Integer));
+    let a = Operand::As(kind);
+    let count = Operand::As(Type::Integer);
     let whole = |value: &Value| if let Value::Integer(value) = value { *value } else { 0 };
     let is_even = scope.variables().get("ROUND_2_MODE").is_some_and(|mode| mode == "ROUND_HALF_EVEN");
     let usual = if is_even { HALF_EVEN } else { HALF_CEILING };

@@ -12,7 +12,8 @@ use super::{
 
 pub fn operation(function: Function, scope: &Scope) -> Option<Operation> {
     use Function::*;
-    let (string, variables) = (Operand::As(Type::String), scope.variables().clone());
+    let string = Operand::As(Type::String);
+    let variables = scope.variables().clone();
     let code =
         |work: fn(&str) -> Result<Value<'static>>| Operation::on_texts(Printed, Type::String, move |[text]| work(text));
     let score =

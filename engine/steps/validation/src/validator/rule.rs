@@ -77,11 +77,14 @@ impl Rule {
         if let Some(most) = length(&validation.max_length)? {
             self.add(2, format!("is longer than {most}"), move |_, text| Ok(utf16_len(text) <= most));
         }
-        let (own, below, above) = (validation.own_field(field), std::cmp::Ordering::Less, std::cmp::Ordering::Greater);
+        let own = validation.own_field(field);
+        let below = std::cmp::Ordering::Less;
+        let above = std::cmp::Ordering::Greater;
         for (number, word, text, bad) in
             [(5, "less", &validation.min_value, below), (6, "more", &validation.max_value, above)]
         {
-            let (text, comparator) = (cx.resolve(text), Comparator::new(field, &own, cx.conventions())?);
+            let text = cx.resolve(text);
+            let comparator = Comparator::new(field, &own, cx.conventions())?;
             let bound = typed_value(&text, &own, "", cx.conventions())?;
             if !bound.is_null() {
                 self.add(number, format!("is {word} than {text}"), move |value, _| {
@@ -101,8 +104,8 @@ impl Rule {
     ) -> Result<()> {
         let Some((own, column)) = validation.allowed_values(field, sources, cx)? else { return Ok(()) };
         let common = Field { kind: Comparator::new(field, &own, cx.conventions())?.kind(), ..field.clone() };
-        let (order, converter) =
-            (Comparator::new(&common, &common, cx.conventions())?, Converter::new(field, &common, cx.conventions())?);
+        let order = Comparator::new(&common, &common, cx.conventions())?;
+        let converter = Converter::new(field, &common, cx.conventions())?;
         let column = converted(&Converter::new(&own, &common, cx.conventions())?, &column)?;
         let mut allowed: Vec<_> = column.values().map(Value::into_owned).collect();
         allowed.sort_by(|one, other| order.compare_alike(one, other));
@@ -145,8 +148,10 @@ impl Rule {
 
     /// Adds the row's faults, until there are `most`.
     pub fn check(&self, row: Row, most: usize, faults: &mut Vec<Rejection>) -> Result<()> {
-        let (value, name) = (row.get(self.index), &row.batch.layout()[self.index].name);
-        let (text, is_null) = (self.formatter.cow(&value).unwrap_or_default(), self.conventions.is_null(&value));
+        let value = row.get(self.index);
+        let name = &row.batch.layout()[self.index].name;
+        let text = self.formatter.cow(&value).unwrap_or_default();
+        let is_null = self.conventions.is_null(&value);
         for Check { number, complaint, passes, .. } in self.checks.iter().filter(|check| check.sees_null || !is_null) {
             if faults.len() < most && !passes(&value, &text)? {
                 let or = |own: &String, usual: String| if own.is_empty() { usual } else { own.clone() };

@@ -127,8 +127,8 @@ impl<'a, 'r> Walk<'a, 'r> {
         let mut attributes = tag.attributes().collect::<Result<Vec<_>, _>>().map_err(Error::new)?;
         attributes.sort_by_key(|attribute| attribute.key.as_namespace_binding().is_none());
         for attribute in attributes {
-            let (key, value): (&str, _) =
-                (attribute.key.as_ref(), attribute.normalized_value(XmlVersion::Implicit1_0).map_err(Error::new)?);
+            let key: &str = attribute.key.as_ref();
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(Error::new)?;
             match attribute.key.as_namespace_binding() {
                 None => self.push((10, "ATTRIBUTE"), Some(self.shown(key)), Some(&value))?,
                 Some(_) if self.step.enable_namespaces => {
@@ -153,7 +153,8 @@ impl<'a, 'r> Walk<'a, 'r> {
             return Ok(());
         }
         let level = self.open.len() - 1;
-        let (own, parent) = (&self.open[level], level.checked_sub(1).map(|above| &self.open[above]));
+        let own = &self.open[level];
+        let parent = level.checked_sub(1).map(|above| &self.open[above]);
         let all: [Value; 13] = [
             self.file.as_deref().into(),
             self.number.into(),

@@ -5,7 +5,7 @@ use samovar_runtime::Stop;
 use super::{Expression, Item, Outcome, Step};
 
 /// What a stylesheet adds to an expression's world.
-pub trait Surroundings<'a> {
+pub trait Environment<'a> {
     fn variable(&self, name: &str) -> Outcome<'a>;
     fn current(&self) -> Item<'a>;
     fn key(&self, name: &str, value: String) -> Vec<Item<'a>>;
@@ -19,13 +19,13 @@ pub struct Focus<'a, 's> {
     pub position: usize,
     pub size: usize,
     pub takes_default_namespace: bool,
-    pub surroundings: Option<&'s dyn Surroundings<'a>>,
+    pub environment: Option<&'s dyn Environment<'a>>,
 }
 
 impl<'a> Focus<'a, '_> {
     /// Only an expression in a stylesheet is parsed into what needs this.
-    pub(super) fn ask(self, question: impl FnOnce(&dyn Surroundings<'a>) -> Outcome<'a>) -> Outcome<'a> {
-        self.surroundings.map_or(Outcome::Items(Vec::new()), question)
+    pub(super) fn ask(self, question: impl FnOnce(&dyn Environment<'a>) -> Outcome<'a>) -> Outcome<'a> {
+        self.environment.map_or(Outcome::Items(Vec::new()), question)
     }
 
     pub(super) fn evaluate(self, expression: &Expression) -> Outcome<'a> {

@@ -96,7 +96,8 @@ fn substring<'a>(_: Focus<'a, '_>, given: &[Outcome<'a>]) -> Outcome<'a> {
 }
 
 fn translate<'a>(_: Focus<'a, '_>, given: &[Outcome<'a>]) -> Outcome<'a> {
-    let (old, new) = (given[1].text(), given[2].text());
+    let old = given[1].text();
+    let new = given[2].text();
     let translated =
         |letter| old.chars().position(|other| other == letter).map_or(Some(letter), |place| new.chars().nth(place));
     Text(given[0].text().chars().filter_map(translated).collect())

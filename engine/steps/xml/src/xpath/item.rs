@@ -73,7 +73,8 @@ impl<'a> Item<'a> {
         fn nodes<'a>(nodes: impl Iterator<Item = Node<'a, 'a>> + 'a) -> Box<dyn Iterator<Item = Item<'a>> + 'a> {
             Box::new(nodes.map(Item::from))
         }
-        let (node, is_node) = (self.node, self.place.is_none());
+        let node = self.node;
+        let is_node = self.place.is_none();
         match axis {
             Axis::Own => Box::new([self].into_iter()),
             Axis::Attribute => Box::new(self.attributes()),

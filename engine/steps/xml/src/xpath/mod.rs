@@ -9,7 +9,7 @@ use roxmltree::Node;
 use samovar_runtime::{Error, Result};
 
 pub use self::{
-    evaluate::{Focus, Surroundings},
+    evaluate::{Environment, Focus},
     item::{Item, Outcome},
 };
 
@@ -102,7 +102,7 @@ impl XPath {
 
     /// With `takes_default_namespace`, a name without a prefix also fits an element in a default namespace.
     pub fn evaluate_with<'a>(&self, item: Item<'a>, takes_default_namespace: bool) -> Outcome<'a> {
-        self.at(Focus { item, position: 1, size: 1, takes_default_namespace, surroundings: None })
+        self.at(Focus { item, position: 1, size: 1, takes_default_namespace, environment: None })
     }
 
     /// What it finds, in the document's order.

@@ -43,7 +43,8 @@ pub fn stylesheet(root: Node) -> Result<Stylesheet> {
 
 fn add_template(sheet: &mut Stylesheet, node: Node) -> Result<()> {
     for (pattern, usual) in node.attribute("match").map(|text| patterns(node, text)).transpose()?.unwrap_or_default() {
-        let (mode, priority) = (optional(node, "mode").into(), optional(node, "priority").parse().unwrap_or(usual));
+        let mode = optional(node, "mode").into();
+        let priority = optional(node, "priority").parse().unwrap_or(usual);
         sheet.rules.push(Rule { pattern, mode, priority, template: sheet.templates.len() });
     }
     let template =
@@ -54,7 +55,8 @@ fn add_template(sheet: &mut Stylesheet, node: Node) -> Result<()> {
 
 /// A pattern's alternatives, each as an expression for all that it matches, and with its usual priority.
 fn patterns(node: Node, text: &str) -> Result<Vec<(XPath, f64)>> {
-    let (mut depth, mut quote) = (0, None);
+    let mut depth = 0;
+    let mut quote = None;
     let is_bar = |letter: char| {
         match (letter, quote) {
             (_, Some(open)) => quote = quote.filter(|_| letter != open),
@@ -96,7 +98,8 @@ fn instruction(node: Node) -> Result<Instruction> {
     let Some(name) = xsl_name(node) else { return literal(node) };
     let escaping =
         if optional(node, "disable-output-escaping") == "yes" { Escaping::Disabled } else { Escaping::Usual };
-    let (sorts, arguments) = (|| each(node, "sort", sort), || each(node, "with-param", binding));
+    let sorts = || each(node, "sort", sort);
+    let arguments = || each(node, "with-param", binding);
     Ok(match name {
         "text" => Instruction::Text(Item::from(node).text(), escaping),
         "value-of" => {
@@ -161,7 +164,9 @@ fn sort(node: Node) -> Result<Sort> {
 fn text(node: Node, mut source: &str) -> Result<Text> {
     let mut parts = Vec::new();
     while let Some(at) = source.find(['{', '}']) {
-        let (before, brace, rest) = (&source[..at], &source[at..=at], &source[at + 1..]);
+        let before = &source[..at];
+        let brace = &source[at..=at];
+        let rest = &source[at + 1..];
         if let Some(rest) = rest.strip_prefix(brace) {
             parts.push(Ok(format!("{before}{brace}")));
             source = rest;

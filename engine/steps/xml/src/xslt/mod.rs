@@ -117,11 +117,13 @@ impl Stylesheet {
 
     /// A parsed document cannot be changed, so the white space is cut from its text.
     fn stripped(&self, xml: &str) -> Result<String> {
-        let (document, mut strips) = (parse(xml)?, HashMap::new());
+        let document = parse(xml)?;
+        let mut strips = HashMap::new();
         for (pattern, is_stripped) in &self.spaces {
             strips.extend(pattern.select(document.root().into()).iter().map(|item| (item.node.id(), *is_stripped)));
         }
-        let (mut kept, mut from) = (String::new(), 0);
+        let mut kept = String::new();
+        let mut from = 0;
         for node in document.descendants().filter(|node| node.is_text() && compile::is_spare_space(*node)) {
             let range = node.range();
             if range.start >= from

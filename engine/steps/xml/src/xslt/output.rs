@@ -176,8 +176,8 @@ impl Writer<'_> {
         let parent_is = |names: &str| {
             parent.is_some_and(|name| names.split(' ').any(|own| own.eq_ignore_ascii_case(&name.written)))
         };
-        let (is_raw, is_cdata) =
-            (self.is_html && parent_is("script style"), !self.is_html && parent_is(&self.settings.cdata_elements));
+        let is_raw = self.is_html && parent_is("script style");
+        let is_cdata = !self.is_html && parent_is(&self.settings.cdata_elements);
         for part in parts {
             self.new_line(depth);
             match part {
@@ -210,7 +210,8 @@ impl Writer<'_> {
     }
 
     fn element(&mut self, element: &Element, depth: Option<usize>) -> Result<()> {
-        let (name, outer) = (&element.name, self.scope.len());
+        let name = &element.name;
+        let outer = self.scope.len();
         self.out.extend(["<", &name.written]);
         self.declare(name.prefix(), &name.namespace)?;
         for (prefix, namespace) in element.namespaces.iter().filter(|(prefix, _)| prefix != name.prefix()) {

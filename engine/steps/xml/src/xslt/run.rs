@@ -15,7 +15,7 @@ use super::{
     compile::namespaces,
     output::{Element, Name, Out, text_of},
 };
-use crate::xpath::{Focus, Item, Outcome, Surroundings, XPath};
+use crate::xpath::{Environment, Focus, Item, Outcome, XPath};
 
 const MAX_DEPTH: usize = 3000;
 
@@ -61,7 +61,8 @@ pub fn transform<'a>(
     parameters: &'a HashMap<String, String>,
     scope: &'a Scope,
 ) -> Result<Vec<Out>> {
-    let (root, mut out) = (document.root().into(), Vec::new());
+    let root = document.root().into();
+    let mut out = Vec::new();
     let (matches, keys, globals, fault, depth) = Default::default();
     let run = Run { sheet, scope, root, parameters, matches, keys, globals, fault, depth };
     let top = run.top();
@@ -101,7 +102,7 @@ impl<'a> Run<'a> {
     }
 }
 
-impl<'a> Surroundings<'a> for Place<'a, '_> {
+impl<'a> Environment<'a> for Place<'a, '_> {
     fn variable(&self, name: &str) -> Outcome<'a> {
         match self.held(name) {
             Ok(Held::Value(value)) => value,
@@ -146,7 +147,7 @@ impl<'a> Place<'a, '_> {
 
     fn evaluate(&self, path: &XPath) -> Result<Outcome<'a>> {
         let Self { item, position, size, .. } = *self;
-        let outcome = path.at(Focus { item, position, size, takes_default_namespace: false, surroundings: Some(self) });
+        let outcome = path.at(Focus { item, position, size, takes_default_namespace: false, environment: Some(self) });
         self.run.fault.take().map_or(Ok(outcome), Err)
     }
 
@@ -183,7 +184,8 @@ impl<'a> Place<'a, '_> {
 
     fn apply(&self, items: Vec<Item<'a>>, mode: &'a str, arguments: &Bindings<'a>, out: &mut Vec<Out>) -> Result<()> {
         for place in self.each(items) {
-            let (item, template) = (place.item, self.run.matches.borrow().get(&(mode, place.item.rank())).copied());
+            let item = place.item;
+            let template = self.run.matches.borrow().get(&(mode, place.item.rank())).copied();
             match template {
                 Some(template) => place.call(&self.run.sheet.templates[template], arguments, out)?,
                 None if item.attribute().is_some() || item.node.is_text() => {
@@ -226,8 +228,8 @@ impl<'a> Place<'a, '_> {
             }
             Instruction::Named { is_attribute, name, namespace, scope, body } => {
                 let namespace = namespace.as_ref().map(|text| self.text(text)).transpose()?;
-                let (name, content) =
-                    (Name::parse(self.text(name)?, namespace, scope, *is_attribute)?, self.made(body)?);
+                let name = Name::parse(self.text(name)?, namespace, scope, *is_attribute)?;
+                let content = self.made(body)?;
                 out.push(if *is_attribute {
                     Out::Attribute(name, text_of(&content))
                 } else {
@@ -287,8 +289,8 @@ impl<'a> Place<'a, '_> {
                 .each(items.clone())
                 .map(|place| Ok(Outcome::Text(place.evaluate(&sort.key)?.text())))
                 .collect::<Result<Vec<_>>>()?;
-            let (is_number, descends) =
-                (self.text(&sort.is_number)? == "number", self.text(&sort.order)? == "descending");
+            let is_number = self.text(&sort.is_number)? == "number";
+            let descends = self.text(&sort.order)? == "descending";
             order.sort_by(|&one, &other| {
                 if descends {
                     compare(&keys[other], &keys[one], is_number)
@@ -307,7 +309,8 @@ fn compare(one: &Outcome, other: &Outcome, is_number: bool) -> Ordering {
         let [one, other] = [one, other].map(|key| Some(key.number()).filter(|number| !number.is_nan()));
         return one.partial_cmp(&other).unwrap_or(Ordering::Equal);
     }
-    let (one, other) = (one.text(), other.text());
+    let one = one.text();
+    let other = other.text();
     one.to_lowercase().cmp(&other.to_lowercase()).then(other.cmp(&one))
 }
 
