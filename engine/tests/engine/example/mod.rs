@@ -86,7 +86,7 @@ fn it_has_lineage() {
     assert_eq!(flows.len(), 1);
     assert_eq!((&*flows[0].from.place, &*flows[0].from.column), ("people.csv", "name"));
     assert_eq!((&*flows[0].to.place, &*flows[0].to.column), ("short", "short"));
-    assert_eq!(flows[0].steps, ["in", "cut", "out"]);
+    assert_eq!(flows[0].steps, ["cut", "out"]);
 }
 
 #[test]
