@@ -45,7 +45,7 @@ describe("silence", { concurrency: true }, () => {
       await web.put("/channels", { name: "ops", events: ["failure"], receiver: { kind: "webhook", url } });
       await web.upload({ "tick.kjb": succeeding(), "bad.kjb": aborting() });
       await web.post("/schedules", { path: "/tick.kjb", every_seconds: 1 });
-      const relay = await Relay.toRepository(site);
+      const relay = await Relay.toRepository(site, { seesStatements: true });
       const server = await site.serve({ env: relay.env });
 
       // In the middle of a fire, with the lock that all daemons need.
@@ -66,10 +66,11 @@ describe("silence", { concurrency: true }, () => {
 
     test(`a commit whose answer is lost neither drops a run nor doubles its log, on ${kind}`, async (t) => {
       const site = new Site(t, kind);
-      const [web, relay] = [await site.serve(WEB), await Relay.toRepository(site)];
+      const web = await site.serve(WEB);
+      const relay = await Relay.toRepository(site, { seesStatements: true });
       await site.serve({ flags: ["--only", "daemon"], env: relay.env });
       await web.upload({ "once.kjb": job({ Work: shell("echo worked") }) });
-      for (const statement of ["SET status = 'running'", "INSERT INTO endings"]) {
+      for (const statement of ["UPDATE runs SET status", "INSERT INTO endings"]) {
         const lost = relay.when([statement, "COMMIT"], loseAnswer);
         const { id } = await web.post("/runs", { path: "/once.kjb" });
         await lost;

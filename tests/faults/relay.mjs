@@ -3,6 +3,8 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 
+const WAIT_MS = 120_000;
+
 /** One connection. */
 class Link {
   isSilent = false;
@@ -50,12 +52,16 @@ export class Relay {
     return relay;
   }
 
-  /** Its `env` sends a process to the site's repository this way, without TLS. */
-  static async toRepository(site) {
+  /**
+   * Its `env` sends a process to the site's repository this way, without TLS. With `seesStatements`, the process sends
+   * a statement's text each time, and not only when it first prepares it.
+   */
+  static async toRepository(site, { seesStatements = false } = {}) {
     const url = new URL(site.env.SAMOVAR_DATABASE);
     const relay = await Relay.to(site, url.hostname, url.port);
     url.host = `127.0.0.1:${relay.port}`;
     url.search = url.protocol === "postgres:" ? "sslmode=disable" : "ssl-mode=disabled";
+    if (seesStatements) url.searchParams.set("statement-cache-capacity", "0");
     return Object.assign(relay, { env: { SAMOVAR_DATABASE: url.href } });
   }
 
@@ -68,15 +74,17 @@ export class Relay {
     this.isSilent = false;
   }
 
-  /** Does `act` to the link that next sends each of the `texts` in turn. */
+  /** Does `act` to the link that next sends each of the `texts` in turn. Quotes around names do not count. */
   when(texts, act) {
     const seen = new Map();
-    return new Promise((resolve) => {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(new Error(`nothing has sent ${texts.join(" and then ")}`)), WAIT_MS);
       this.watch = (sent, link) => {
         const count = seen.get(link) ?? 0;
-        if (sent.includes(texts[count])) seen.set(link, count + 1);
+        if (sent.replace(/["`]/g, "").includes(texts[count])) seen.set(link, count + 1);
         if (seen.get(link) !== texts.length) return;
         this.watch = undefined;
+        clearTimeout(timer);
         resolve(act(link));
       };
     });
