@@ -7,6 +7,21 @@ use samovar_runtime::{
 use super::parameters::Parameters;
 use crate::shared::LogFile;
 
+pub(super) const FILE_PAGE: Page =
+    Page::new("file", &["filename", "run_configuration", "slave_server_name", "exec_per_row"]);
+
+pub(super) const PARAMETERS_PAGE: Page = Page::new(
+    "parameters",
+    &[
+        "parameters/pass_all_parameters",
+        "parameters/parameter/name",
+        "parameters/parameter/value",
+        "parameters/parameter/stream_name",
+        "arg_from_previous",
+        "argument#",
+    ],
+);
+
 /// How a called transformation or job is run.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -1,6 +1,6 @@
 use samovar_runtime::{CallTags, Reference, Role, Specification, document::Kind, preflight::Hints, prelude::*};
 
-use super::call::Call;
+use super::call::{Call, FILE_PAGE, PARAMETERS_PAGE};
 
 /// Runs another job. It is true when that ends true.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -38,18 +38,8 @@ impl Declared for Job {
     const FORM: Form = Form::new()
         .icon(Icon::Job)
         .pages(&[
-            Page::new("file", &["filename", "run_configuration", "slave_server_name", "exec_per_row"]),
-            Page::new(
-                "parameters",
-                &[
-                    "parameters/pass_all_parameters",
-                    "parameters/parameter/name",
-                    "parameters/parameter/value",
-                    "parameters/parameter/stream_name",
-                    "arg_from_previous",
-                    "argument#",
-                ],
-            ),
+            FILE_PAGE,
+            PARAMETERS_PAGE,
             Page::new("by-name", &["specification_method", "directory", "jobname", "job_object_id"]),
         ])
         .start(&[("expand_remote_job", "N")])

@@ -1,6 +1,6 @@
 use samovar_runtime::{CallTags, Reference, Role, Specification, document::Kind, preflight::Hints, prelude::*};
 
-use super::call::Call;
+use super::call::{Call, FILE_PAGE, PARAMETERS_PAGE};
 
 /// Runs a transformation. It is true when that ends without errors.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -42,18 +42,8 @@ impl Declared for Transformation {
     const FORM: Form = Form::new()
         .icon(Icon::Transformation)
         .pages(&[
-            Page::new("file", &["filename", "run_configuration", "slave_server_name", "exec_per_row"]),
-            Page::new(
-                "parameters",
-                &[
-                    "parameters/pass_all_parameters",
-                    "parameters/parameter/name",
-                    "parameters/parameter/value",
-                    "parameters/parameter/stream_name",
-                    "arg_from_previous",
-                    "argument#",
-                ],
-            ),
+            FILE_PAGE,
+            PARAMETERS_PAGE,
             Page::new("by-name", &["specification_method", "directory", "transname", "trans_object_id"]),
         ])
         .start(&[("logging_remote_work", "N")])
